@@ -1,0 +1,1 @@
+"""Readers. A module here that defines `FORMAT` is found by itself; see docs/architecture.md."""

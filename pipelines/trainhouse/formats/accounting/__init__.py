@@ -1,0 +1,1 @@
+"""Scheduler exports and bills."""

@@ -1,0 +1,1 @@
+"""Console output of named frameworks, one module each."""

@@ -1,0 +1,1 @@
+"""Home-made logs, read by working out their structure."""

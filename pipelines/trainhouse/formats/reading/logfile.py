@@ -1,0 +1,148 @@
+"""One input file, as readers see it: decompressed, decoded, and within the limits."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import posixpath
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+import webencodings
+import zstandard
+
+from trainhouse import limits
+from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading.console_text import Console
+
+HEAD_BYTES = 64 * 1024
+BLOCK_BYTES = 16 * limits.MIB
+DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b\x08": lambda stored: gzip.GzipFile(fileobj=stored),
+    b"BZh": bz2.BZ2File,
+    b"\xfd7zXZ\x00": lzma.LZMAFile,
+    b"\x28\xb5\x2f\xfd": lambda stored: zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True),
+}
+Parsed = TypeVar("Parsed")
+
+
+class LogFile:
+    """`location` is absolute or a URL, with `/`. It places a file among its neighbours and never decides a format."""
+
+    def __init__(self, location: str, size: int, open_stored: Callable[[], IO[bytes]]) -> None:
+        self.location = location
+        self.size = size
+        self.cut_short = False  # a compressed stream that ends early
+        self._open_stored = open_stored
+        self._parsed: dict[Callable[[LogFile], Any], Any] = {}
+
+    @classmethod
+    def from_path(cls, path: Path) -> LogFile:
+        return cls(path.absolute().as_posix(), path.stat().st_size, lambda: path.open("rb"))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, location: str = "/logs/file") -> LogFile:
+        return cls(location, len(content), lambda: io.BytesIO(content))
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.location)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.location)
+
+    def blocks(self, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """The decompressed content, a block at a time."""
+        if self.size > limits.MAX_FILE_BYTES:
+            raise _too_large(limits.MAX_FILE_BYTES)
+        with self._open_stored() as stored:
+            magic = stored.read(6)
+            stored.seek(0)
+            decompress = next((opener for start, opener in DECOMPRESSORS.items() if magic.startswith(start)), None)
+            if decompress:
+                yield from self._decompressed(stored, decompress(stored), block_bytes)
+                return
+            # Stop at the listed size: a job may be writing, and every pass must see the same bytes.
+            left = self.size
+            while block := stored.read(min(block_bytes, left)):
+                left -= len(block)
+                yield block
+
+    def _decompressed(self, stored: IO[bytes], stream: io.BufferedIOBase, block_bytes: int) -> Iterator[bytes]:
+        total, block = 0, bytearray()
+        try:
+            while piece := stream.read1(min(block_bytes, limits.MIB)):
+                total += len(piece)
+                if total > limits.MAX_FILE_BYTES:
+                    raise _too_large(limits.MAX_FILE_BYTES)
+                if total > 256 * limits.MIB and total > limits.MAX_COMPRESSION_RATIO * stored.tell():
+                    raise RejectedFile(
+                        f"it expands more than {limits.MAX_COMPRESSION_RATIO} times, the limit for a compressed log. "
+                        "If it is a log, decompress it."
+                    )
+                block += piece
+                if len(block) >= block_bytes:
+                    yield bytes(block)
+                    block.clear()
+        except EOFError:
+            self.cut_short = True
+        except (OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
+            raise RejectedFile(f"the compressed data is damaged ({error}). Compress the original again.") from error
+        yield bytes(block)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first 64 KiB."""
+        return next(self.blocks(HEAD_BYTES), b"")[:HEAD_BYTES]
+
+    @cached_property
+    def head_text(self) -> str:
+        return cast(str, webencodings.decode(self.head, "utf-8")[0])
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Stray NULs and undecodable bytes occur in real logs; a tenth of them, or a NUL at the start, does not."""
+        text = self.head_text.strip("\0")
+        return "\0" not in text[:16] and text.count("\0") + text.count("\ufffd") <= len(text) / 10
+
+    def text_blocks(self) -> Iterator[str]:
+        """UTF-8, or what a byte order mark says."""
+        return cast(Iterator[str], webencodings.iter_decode(self.blocks(), "utf-8")[0])
+
+    def content(self) -> bytes:
+        """The whole file, for formats that cannot be read in pieces."""
+        if self.size > limits.MAX_DOCUMENT_BYTES:
+            raise _too_large(limits.MAX_DOCUMENT_BYTES)
+        blocks, total = [], 0
+        for block in self.blocks(max(self.size, HEAD_BYTES)):
+            total += len(block)
+            if total > limits.MAX_DOCUMENT_BYTES:
+                raise _too_large(limits.MAX_DOCUMENT_BYTES)
+            blocks.append(block)
+        return b"".join(blocks)
+
+    def text(self) -> str:
+        return cast(str, webencodings.decode(self.content(), "utf-8")[0])
+
+    @cached_property
+    def console(self) -> Console:
+        return Console(self.text_blocks)
+
+    def parsed(self, parse: Callable[[LogFile], Parsed]) -> Parsed:
+        """`parse(self)`, computed once however many formats ask."""
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self)
+        return cast(Parsed, self._parsed[parse])
+
+
+def _too_large(limit: int) -> RejectedFile:
+    return RejectedFile(
+        f"it holds more than {limit // limits.GIB} GiB, the limit for such a file. "
+        "Split it, or exclude it in trainhouse.toml."
+    )

@@ -1,0 +1,48 @@
+"""Find the formats, and give a file to the first that can read it."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import entry_points
+
+from trainhouse import formats
+from trainhouse.errors import TrainhouseError
+from trainhouse.formats.reading.annotate import annotate
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import Reading
+
+ENTRY_POINT_GROUP = "trainhouse.formats"
+
+
+@cache
+def all_formats() -> tuple[Format, ...]:
+    """In the order they are asked: by tier, and within one, other packages' formats first."""
+    modules = pkgutil.walk_packages(formats.__path__, f"{formats.__name__}.")
+    shipped = [getattr(importlib.import_module(module.name), "FORMAT", None) for module in modules]
+    return tuple(sorted([*_plugged_in(), *filter(None, shipped)], key=lambda format_: format_.tier))
+
+
+def _plugged_in() -> Iterator[Format]:
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            format_ = entry.load()
+        except Exception as error:
+            raise TrainhouseError(
+                f"The reader plug-in {entry.value} failed to load ({error}). Upgrade or uninstall its package."
+            ) from error
+        if not isinstance(format_, Format):
+            raise TrainhouseError(f"The reader plug-in {entry.value} is not a Format. Point it at the module's FORMAT.")
+        yield format_
+
+
+def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Reading] | None:
+    """None when the file is no log. Raises `RejectedFile` for a log that cannot be read."""
+    for format_ in (*declared, *all_formats()):
+        if format_.binary != log.is_text and format_.recognises(log) and (reading := format_.read(log)):
+            if format_.console_text or format_.tier in (Tier.CONSOLE, Tier.INCIDENTS):
+                annotate(log.console, reading)
+            reading.partial |= log.cut_short
+            return format_, reading
+    return None

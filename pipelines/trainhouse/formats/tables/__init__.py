@@ -1,0 +1,1 @@
+"""Delimited tables written by named frameworks."""

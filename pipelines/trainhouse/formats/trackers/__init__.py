@@ -1,0 +1,1 @@
+"""The files that experiment trackers leave on disk."""

@@ -1,0 +1,1 @@
+"""Accelerators: their names, peaks and list prices."""

@@ -1,0 +1,12 @@
+"""Sizes past which a file is refused. docs/formats/README.md states them for users."""
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+MAX_FILE_BYTES = 64 * GIB  # as stored, and again after decompression
+MAX_DOCUMENT_BYTES = 1 * GIB  # a file that must be parsed whole, such as one JSON document
+MAX_LINE_BYTES = 64 * MIB  # between two line ends or carriage returns
+MAX_NESTING = 100
+# Real logs compress up to a few hundred times; past this a stream is a bomb, and is refused as soon as it shows.
+MAX_COMPRESSION_RATIO = 900
+MAX_STORED_TEXT_CHARS = 1000  # of one message or parameter value

@@ -1,0 +1,1 @@
+"""The SQL models, shipped inside the package."""
