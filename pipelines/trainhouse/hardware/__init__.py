@@ -1,1 +1,6 @@
 """Accelerators: their names, peaks and list prices."""
+
+from trainhouse.hardware.machines import describe_machines
+from trainhouse.hardware.names import accelerator_family, canonical_accelerator
+
+__all__ = ["accelerator_family", "canonical_accelerator", "describe_machines"]
