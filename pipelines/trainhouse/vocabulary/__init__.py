@@ -1,5 +1,19 @@
-"""What a metric's label means, for every format."""
+"""What a metric's label means, for every format. The words are data, in words.toml."""
 
-from trainhouse.vocabulary.labels import Meaning, clean_label, understand
+from trainhouse.vocabulary.labels import Meaning, clean_label, counter_of, split_of, understand
+from trainhouse.vocabulary.lexicon import Word, kinds, words
+from trainhouse.vocabulary.times import TimeMeaning, understand_time, unit_seconds
 
-__all__ = ["Meaning", "clean_label", "understand"]
+__all__ = [
+    "Meaning",
+    "TimeMeaning",
+    "Word",
+    "clean_label",
+    "counter_of",
+    "kinds",
+    "split_of",
+    "understand",
+    "understand_time",
+    "unit_seconds",
+    "words",
+]

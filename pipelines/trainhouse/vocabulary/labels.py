@@ -1,25 +1,32 @@
 """Read a label's quantity and split from its words."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.resources import files
-from typing import cast
+from typing import Literal, cast
 
 from trainhouse.records import Split
+from trainhouse.vocabulary.lexicon import LEXICON, Word, kinds, words
 
-WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
+QUANTITIES = tuple(dict.fromkeys(word.kind for word in LEXICON.values() if word.group == "quantity"))
+HIGHER_IS_BETTER = {
+    **dict.fromkeys(("accuracy", "top5_accuracy", "top_k_accuracy", "score"), True),
+    **dict.fromkeys(("loss", "perplexity", "error"), False),
+}
+PLAIN_MARKS = ("filler", "total", "average")
+Counter = Literal["epoch", "step", "run"]
 
 
 @dataclass(frozen=True)
 class Meaning:
     quantity: str | None
-    """loss, accuracy, top5_accuracy, learning_rate, grad_norm, perplexity, error, score, or None."""
+    """A kind under `[quantity]` in words.toml: loss, accuracy, top5_accuracy, learning_rate, error, score, ..."""
     split: Split | None
     higher_is_better: bool | None
     extra_words: int
     """Words that narrow the quantity, as `box` in `train/box_loss`. The plainest label is the main one."""
+    is_best: bool = False
+    """The best value so far, as `best_acc`. It has a direction but no quantity."""
 
 
 def clean_label(label: str) -> str:
@@ -29,24 +36,36 @@ def clean_label(label: str) -> str:
 
 @lru_cache(maxsize=65536)
 def understand(label: str) -> Meaning:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", label)
-    text = f" {clean_label(spaced).replace('_', ' ')} "
-    split = quantity = None
-    for name, words in WORDS["split"].items():
-        text, found = _without(text, words)
-        split = name if found else split
-    if not _without(text, WORDS["other"]["cancels"])[1]:
-        for name, entry in WORDS["quantity"].items():
-            text, found = _without(text, entry["words"])
-            quantity = quantity or (name if found else None)
-    direction = WORDS["quantity"][quantity].get("higher_is_better") if quantity else None
-    return Meaning(
-        quantity, cast(Split | None, split), direction, len(_without(text, WORDS["other"]["filler"])[0].split())
-    )
+    marks = kinds(label, "mark")
+    quantity = None if "cancels" in marks or kinds(label, "time") else _quantity(label)
+    # `min` is a unit too, but not beside a quantity.
+    is_best = "best" in marks or (quantity is not None and any(word.text == "min" for word in words(label)))
+    extra_words = sum(not _is_plain(word, quantity) for word in words(label))
+    direction = HIGHER_IS_BETTER.get(quantity or "")
+    return Meaning(None if is_best else quantity, split_of(label), direction, extra_words, is_best)
 
 
-def _without(text: str, words: list[str]) -> tuple[str, bool]:
-    rest = text
-    for word in words:
-        rest = rest.replace(f" {word} " if word.isascii() else word, " ")
-    return rest, rest != text
+def split_of(text: str) -> Split | None:
+    """The last split that a text names."""
+    named = kinds(text, "split")
+    exact = [split for split in named if split != "evaluation"]
+    return cast(Split, exact[-1]) if exact else "validation" if named else None
+
+
+@lru_cache(maxsize=65536)
+def counter_of(label: str) -> Counter | None:
+    """What a label counts when it does nothing else: `Epoch`, `global_step`, `train/iter`, `fold`; not `epoch_loss`."""
+    telling = [word for word in words(label) if word.group != "split" and word.kind not in ("filler", "total")]
+    counted = {word.kind if word.group == "counter" else None for word in telling}
+    return cast(Counter | None, counted.pop()) if len(counted) == 1 else None
+
+
+def _quantity(label: str) -> str | None:
+    named = kinds(label, "quantity") or kinds(label, "synonym")
+    return min(named, key=QUANTITIES.index, default=None)
+
+
+def _is_plain(word: Word, quantity: str | None) -> bool:
+    if word.group == "quantity":
+        return word.kind == quantity or (word.kind, quantity) == ("accuracy", "top5_accuracy")
+    return word.group == "split" or word.kind in ("epoch", "step", *PLAIN_MARKS)
