@@ -6,38 +6,35 @@ the front, or null) and `is_bar`. `timestamp()` and `rank()` read the prefix; ap
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from trainhouse import limits
 from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading.prefixes import STAMP, TIME, prefix_pattern
+from trainhouse.formats.reading.stamps import Calendar
 
 NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
-ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*\x07|\x00"
-STAMP = r"\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)?"
-LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL)"
-PREFIX_PARTS = (
-    r"\[(?:rank|default)\s?\d+\]:?",
-    r"\[titan\]",
-    r"\d{1,5}: ",
-    r"(?:[a-z][\w-]*\d[\w.-]*|localhost): ",
-    rf"\[{STAMP}\](?:\s?\[[^\]\s]+\])*(?: - )?",
-    rf"{STAMP}(?:\s*[-|]\s*(?:[\w.]+\s*[-|]\s*)?{LEVEL}\s*[-|:])?",
-    rf"\[?{LEVEL}\]?:?\s",
-)
-PREFIX = r"^(?:(?:" + "|".join(PREFIX_PARTS) + r")\s*)+"
-TQDM = r"\d+%\|[^|]*\|\s*\d+/\d+ \[[^\]]*\]"
-KERAS_BAR = r"^\d+/\d+ (?:\[[=>.]+\]|━+)"
+ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*\x07|\x1b\(B|\x00"
+AMOUNT = r"[0-9.]+[kMGT]?"
+TQDM_CLOCK = r"\[[0-9]+:[0-9:]+[<,](?:[^\[\]\r]|\[[^\[\]\r]*\])*\]"
+TQDM = rf"(?:[0-9]+%(?:\|[^|\r]*\|)? *{AMOUNT}/{AMOUNT}|\|[^|\r]*\| *[0-9]+/[0-9?]+|{AMOUNT}[A-Za-z]+) {TQDM_CLOCK}"
+KERAS_BAR = r"^[0-9]+/(?:[0-9]+ (?:\[[=>.]+\]|━+)|Unknown )"
+BAR_HINT = r" \[[0-9]+:[0-9:]+[<,]|[0-9] \[[=>.]|━|\x08|/Unknown "
 SAMPLE_ROWS = 400
-CACHED_CHUNKS = 8
+EXCERPT_CHARS = 16_000
+CACHED_CHUNKS = 16
 
 
 class Console:
     def __init__(self, text_blocks: Callable[[], Iterator[str]]) -> None:
         self._text_blocks = text_blocks
-        self._cached: list[pl.DataFrame] | None = None
+        self._cleaned: list[tuple[pl.DataFrame, Cursor]] = []
+        self._is_all_cleaned = False
         self.cut_line: int | None = None
         """After a whole pass: the last line, when no line end follows it. A record there may be cut short."""
 
@@ -47,15 +44,28 @@ class Console:
 
     def chunks(self) -> Iterator[pl.DataFrame]:
         """At least one frame of clean rows, some 16 MB each, so that a file of any size fits in memory."""
-        if self._cached is not None:
-            yield from self._cached
+        known = list(self._cleaned)
+        yield from (rows for rows, _ in known)
+        if self._is_all_cleaned and len(known) == len(self._cleaned):
             return
-        kept: list[pl.DataFrame] = []
-        for count, (first_line, text) in enumerate(self._whole_lines(), start=1):
-            chunk = clean(text, first_line)
-            kept = [*kept, chunk] if count <= CACHED_CHUNKS else []
-            yield chunk
-        self._cached = kept or None
+        cursor = known[-1][1] if known else None
+        for index, (text, is_last) in enumerate(self._whole_lines()):
+            if index < len(known):
+                continue
+            cursor = cursor or Cursor.opening(text)
+            if len(text) - text.rfind("\n") > limits.MAX_LINE_BYTES and "\r" not in text[-limits.MAX_LINE_BYTES :]:
+                raise RejectedFile(
+                    f"this line is longer than {limits.MAX_LINE_BYTES // limits.MIB} MiB, the limit for one line. "
+                    "Remove it, or exclude the file in trainhouse.toml.",
+                    cursor.line + text.count("\n"),
+                )
+            rows, cursor = cursor.clean(text)
+            if is_last and text and not text.endswith(("\n", "\r")):
+                self.cut_line = cursor.line
+            if index == len(self._cleaned) < CACHED_CHUNKS:
+                self._cleaned.append((rows, cursor))
+                self._is_all_cleaned = is_last
+            yield rows
 
     def scan(self, extract: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
         """Apply `extract` to each chunk and join the results. Return numbers, not text, to bound memory."""
@@ -63,91 +73,148 @@ class Console:
 
     def matching(self, pattern: str) -> pl.DataFrame:
         """The rows that contain a pattern. For lines that are few; use `scan` for the bulk of a log."""
-        return self.scan(lambda rows: rows.filter(pl.col("text").str.contains(pattern)))
+        return self.scan(lambda rows: detached(rows.filter(rows["text"].str.contains(pattern))))
 
     @cached_property
     def sample(self) -> str:
         """Clean lines from the start, the end and all through the first chunk, for recognising a format."""
-        chunks = self.chunks()
-        text = next(chunks)["text"]
-        if self._is_short:
-            list(chunks)
+        text = next(self.chunks())["text"]
         if len(text) > 3 * SAMPLE_ROWS:
             # Neighbouring rows, so that a period in the log cannot hide one kind of line.
             stride = len(text) // (SAMPLE_ROWS // 10)
             spread = [text.slice(start, 10) for start in range(SAMPLE_ROWS, len(text), stride)]
             text = pl.concat([text.head(SAMPLE_ROWS), *spread, text.tail(SAMPLE_ROWS // 4)])
-        return "\n".join(text.str.slice(0, 600).to_list())
+        return "\n".join(row[:600] for row in text.to_list())
 
-    _is_short = False
-
-    def _whole_lines(self) -> Iterator[tuple[int, str]]:
-        line, pending = 1, ""
+    def _whole_lines(self) -> Iterator[tuple[str, bool]]:
+        """Text that ends where a line or a redraw does, and whether it is the last."""
+        pending, is_first = "", True
         for block in self._text_blocks():
             if len(pending) > limits.MIB:
-                end = pending.rfind("\n") + 1 or pending.rfind("\r") + 1
-                if end:
-                    yield line, pending[:end]
-                    line += pending.count("\n", 0, end)
-                    pending = pending[end:]
-                elif len(pending) > limits.MAX_LINE_BYTES:
-                    raise RejectedFile(
-                        f"this line is longer than {limits.MAX_LINE_BYTES // limits.MIB} MiB, the limit for one line. "
-                        "Remove it, or exclude the file in trainhouse.toml.",
-                        line,
-                    )
+                end = block.find("\n") + 1 or block.find("\r") + 1
+                if end or len(pending) > limits.MAX_LINE_BYTES:
+                    yield pending + block[:end], False
+                    pending, block, is_first = "", block[end:], False
             pending += block
-        if line == 1 and "\n" not in pending:
-            pending = pending.replace("\r", "\n")
-        if pending and not pending.endswith(("\n", "\r")):
-            self.cut_line = line + pending.count("\n")
-        self._is_short = line == 1
-        yield line, pending
+        yield (pending.replace("\r", "\n") if is_first and "\n" not in pending else pending), True
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """How a file's lines are dressed, and how far cleaning has come."""
+
+    prefix: str
+    has_lone_stamps: bool  # times stand on lines of their own, as when copied from a tracker's log page
+    calendar: Calendar | None  # None when times are written year first
+    line: int = 1
+
+    @classmethod
+    def opening(cls, text: str) -> Cursor:
+        if len(text) > 3 * EXCERPT_CHARS:
+            starts = (0, len(text) // 2, len(text) - EXCERPT_CHARS)
+            text = "\n".join(text[start : start + EXCERPT_CHARS] for start in starts)
+        excerpt = re.sub(ESCAPES, "", text).replace("\r\n", "\n")
+        prefix = prefix_pattern(excerpt)
+        if not re.search(":[0-9][0-9]:", excerpt):
+            return cls(prefix, has_lone_stamps=False, calendar=None)
+        lines = pl.Series(excerpt.split("\n"))
+        rests = lines.str.replace(prefix, "")
+        prefixes = lines.str.strip_suffix(rests)
+        timed, year_first = prefixes.str.contains(TIME), prefixes.str.contains(STAMP)
+        lone = (timed & (rests == "")).sum()
+        is_year_first = year_first.sum() >= timed.sum() / 2
+        return cls(prefix, lone > max(1, timed.sum() / 2), None if is_year_first else Calendar())
+
+    def clean(self, text: str) -> tuple[pl.DataFrame, Cursor]:
+        """The rows of some whole lines, and the cursor for the text after them."""
+        whole = pl.Series("text", [text])
+        has_bars = whole.str.contains(BAR_HINT).item()
+        if "\x1b" in text or "\0" in text:
+            whole = whole.str.replace_all(ESCAPES, "")
+            has_bars = has_bars or whole.str.contains(BAR_HINT).item()
+        if "\xa0" in text:
+            whole = whole.str.replace_all("\xa0", " ", literal=True)
+        if has_bars:
+            whole = whole.str.replace_all(r"\x08+", "\r").str.replace_all(TQDM, "$0\r")
+        lines = whole.str.split("\n").explode()
+        numbers = pl.int_range(self.line, self.line + len(lines), dtype=pl.Int64, eager=True)
+        rows = pl.DataFrame({"line": numbers, "text": lines})
+        if has_bars or "\r" in text:
+            rows = rows.with_columns(lines.str.split("\r")).explode("text")
+        rows, calendar = self._without_prefixes(rows), self.calendar
+        if calendar:
+            prefixes, calendar = calendar.restamped(rows["prefix"])
+            rows = rows.with_columns(prefix=prefixes)
+        rows = _without_redraws(rows) if has_bars else rows.with_columns(is_bar=False)
+        return rows, replace(self, line=numbers[-1], calendar=calendar)
+
+    def _without_prefixes(self, rows: pl.DataFrame) -> pl.DataFrame:
+        # `replace` needs no capture groups, which makes it several times faster than `extract`.
+        text, prefix = pl.col("text"), pl.col("prefix")
+        parted = (
+            rows.lazy()
+            .with_columns(prefix=text, text=text.str.replace(self.prefix, ""))
+            .with_columns(prefix=prefix.str.strip_suffix(text).str.strip_chars_start(), text=text.str.strip_chars())
+            .with_columns(pl.when(prefix != "").then(prefix))
+        )
+        if self.has_lone_stamps:
+            lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
+            parted = parted.with_columns(pl.coalesce(prefix, lone))
+        return parted.filter(text != "").collect()
 
 
 def clean(text: str, first_line: int = 1) -> pl.DataFrame:
-    column = pl.col("text")
-    lines = pl.Series("text", [text]).str.split("\n").explode()
-    rows = lines.to_frame().lazy().with_row_index("line", first_line).with_columns(pl.col("line").cast(pl.Int64))
-    if "\x1b" in text or "\0" in text:
-        rows = rows.with_columns(column.str.replace_all(ESCAPES, ""))
-    if "\xa0" in text:
-        rows = rows.with_columns(column.str.replace_all("\xa0", " ", literal=True))
-    has_bars = "%|" in text or "\b" in text or "━" in text or "[=" in text or "[." in text
-    if has_bars:
-        rows = rows.with_columns(column.str.replace_all(r"\x08+", "\r").str.replace_all(f"({TQDM})", "$1\r"))
-    if has_bars or "\r" in text:
-        rows = rows.with_columns(column.str.split("\r")).explode("text")
-    rows = (
-        rows.with_columns(column.str.strip_chars())
-        .with_columns(prefix=column.str.extract(PREFIX, 0))
-        .with_columns(column.str.strip_prefix(pl.col("prefix").fill_null("")))
-        .filter(column != "")
+    return replace(Cursor.opening(text), line=first_line).clean(text)[0]
+
+
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with their own copy of the text. Filtered rows only point into their chunk, and keep all of it alive."""
+    return rows.with_columns(pl.col("text", "prefix") + "")
+
+
+def _without_redraws(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of consecutive drawings of one bar, keep the last. A bar is known by its total and its description's words."""
+    text, done, bar, line = pl.col("text"), pl.col("done"), pl.col("bar"), pl.col("line")
+    drawing = pl.when("is_bar").then(text)
+    counter = drawing.str.extract_all(rf"{AMOUNT}(?:/[0-9.?kMGT]+|[A-Za-z]+) \[[0-9]|^[0-9]+/[0-9U]+ [\[━]|^[0-9]+/U")
+    counts = counter.list.last().str.split_exact("/", 1).struct
+    description = drawing.str.replace(rf" *{TQDM}.*|{KERAS_BAR}.*", "")
+    identity = pl.concat_str(
+        counts[1],
+        description.str.replace_all(r"[^A-Za-z]+|e[-+][0-9]+", ""),
+        description.str.extract(r"(?i)^[^0-9]*epoch[^0-9]{0,3}([0-9]+)"),
+        ignore_nulls=True,
     )
-    return (_without_redraws(rows) if has_bars else rows.with_columns(is_bar=False)).collect()
-
-
-def _without_redraws(rows: pl.LazyFrame) -> pl.LazyFrame:
-    """Of consecutive drawings of one bar, keep the last."""
-    text, done, bar = pl.col("text"), pl.col("done"), pl.col("bar")
-    counts = text.str.extract_groups(r"(?:^|\|\s*)(\d+)/(\d+) [\[━]").struct
-    redrawn = (bar == bar.shift(-1)) & (done < done.shift(-1) + (pl.col("line") == pl.col("line").shift(-1)))
+    is_later = (done < done.shift(-1)) | ((line == line.shift(-1)) & (done == done.shift(-1)))
     return (
-        rows.with_columns(is_bar=text.str.contains(f"{TQDM}|{KERAS_BAR}"))
-        .with_columns(done=counts[0].cast(pl.Int64, strict=False), bar=pl.when("is_bar").then(counts[1]))
-        .filter(~redrawn.fill_null(False))
+        rows.lazy()
+        .with_columns(is_bar=text.str.contains(f"{TQDM}|{KERAS_BAR}"))
+        .with_columns(done=counts[0].str.replace(r"[^0-9.].*", "").cast(pl.Float64, strict=False), bar=identity)
+        .filter(~((bar == bar.shift(-1)) & is_later).fill_null(False))
         .drop("done", "bar")
+        .collect()
     )
 
 
 def timestamp() -> pl.Expr:
-    """Unix seconds of the time in a row's prefix, read as UTC."""
-    stamp = pl.col("prefix").str.extract(f"({STAMP})").str.replace_many(["/", "T", ","], ["-", " ", "."])
-    return stamp.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False).dt.epoch("us") / 1e6
+    """Unix seconds of the time in a row's prefix, read as UTC.
+
+    Negative where the log gives no year: differences are right, but it is no date, and `moment` makes none of it.
+    """
+    stamp = pl.col("prefix").str.extract(STAMP, 0)
+    day = stamp.str.head(10).str.replace_many(["/", "."], ["-", "-"]).str.to_date("%Y-%m-%d", strict=False)
+    clock = stamp.str.slice(11).str.strip_chars_start(" ,-").str.replace(",", ":", literal=True)
+    hours, minutes, seconds, fraction = (clock.str.split_exact(":", 3).struct[index] for index in range(4))
+    return (
+        day.cast(pl.Float64) * 86400
+        + hours.cast(pl.Float64) * 3600
+        + minutes.cast(pl.Float64) * 60
+        + seconds.cast(pl.Float64)
+        + ("0." + fraction.fill_null("0")).cast(pl.Float64)
+    ).alias("prefix")
 
 
 def rank() -> pl.Expr:
-    """The global rank in a row's prefix: torch's `[rank3]`, else srun's `3:`."""
-    prefix = pl.col("prefix")
-    found = pl.coalesce(prefix.str.extract(r"\[rank\s?(\d+)\]"), prefix.str.extract(r"^(\d+): "))
-    return found.cast(pl.Int64, strict=False)
+    """The global rank in a row's prefix: torch's `[rank3]`, mpirun's `[1,3]<stdout>`, else srun's `3:`."""
+    patterns = (r"\[rank ?([0-9]+)\]", r"([0-9]+)\]<std", r"^(?:[0-9-]{10} [0-9:.]{15} )?([0-9]+): ")
+    return pl.coalesce(pl.col("prefix").str.extract(pattern) for pattern in patterns).cast(pl.Int64, strict=False)

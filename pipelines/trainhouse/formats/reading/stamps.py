@@ -1,0 +1,96 @@
+"""Times in prefixes that are not written year first: `06/07/2023 19:39:05`, `I0607 19:39:05`, `[19:39:05]`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+import polars as pl
+
+from trainhouse.formats.reading.prefixes import MONTH_NAME, NAMED_DATE, SHORT_DATE, STAMP
+
+DAY = 86400
+UNDATED_YEAR = 1901  # before 1970, so that such times make a clock but never pass for a date
+MONTHS = MONTH_NAME.split("|")
+FIELDS = (
+    rf"(?:(?<date>{NAMED_DATE}|{SHORT_DATE}|[IWEF][0-9]{{3,4}}),? )?"
+    r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2}):(?<second>[0-9]{2}(?:[.,][0-9]+)?)"
+    r"(?: (?<half>[AP])M)?(?:(?: [A-Z]{3,4})? (?<year>20[0-9]{2}))?"
+)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """What the rows so far have settled about a file's dates."""
+
+    layout: str | None = None  # the order of year, month and day
+    year: int = UNDATED_YEAR
+    days_passed: int = 0  # added for each midnight or new year that the stamps do not spell out
+    last_seconds: float | None = None
+
+    def restamped(self, prefixes: pl.Series) -> tuple[pl.Series, Calendar]:
+        """Each prefix led by its time written year first, and the calendar for the rows that follow."""
+        fields = prefixes.str.extract_groups(FIELDS).struct.unnest()
+        fields = fields.with_columns(
+            pl.when(~prefixes.str.contains(STAMP)).then(pl.concat_str("date", "year", separator=" ", ignore_nulls=True))
+        )
+        spellings = fields.filter(pl.col("hour").is_not_null())["date"].drop_nulls()
+        if spellings.is_empty():
+            return prefixes, self
+        is_dated = (spellings != "").sum() >= len(spellings) / 2
+        written = [text for text in spellings.unique(maintain_order=True) if text]
+        calendar = replace(self, layout=self.layout or self._likeliest_layout(written))
+        if is_dated:
+            midnights = {text: _midnight(text, calendar.layout, self.year) for text in written}
+        else:
+            midnights = {"": _midnight("01/01", "md", UNDATED_YEAR)}
+        hour = pl.col("hour").cast(pl.Int64)
+        hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "P"))
+        seconds = fields.select(
+            pl.col("date").replace_strict(midnights, default=None, return_dtype=pl.Float64)
+            + 3600 * hour
+            + 60 * pl.col("minute").cast(pl.Int64)
+            + pl.col("second").str.replace(",", ".").cast(pl.Float64)
+        ).to_series()
+        # Ranks write a little out of order; only a long way back is a turn of the day or year.
+        turn_days, way_back = (365, 180 * DAY) if is_dated else (1, 3600)
+        turned = seconds - seconds.forward_fill().shift(1).fill_null(self.last_seconds or -float("inf")) < -way_back
+        if is_dated and any(_has_year(text) for text in written):
+            turn_days = 0
+        days = turned.fill_null(False).cum_sum().cast(pl.Int64) * turn_days + self.days_passed
+        micros = ((seconds + days * DAY) * 1e6).round().cast(pl.Int64)
+        stamps = micros.cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.6f ")
+        calendar = replace(calendar, days_passed=days[-1], last_seconds=seconds.forward_fill()[-1] or self.last_seconds)
+        return stamps.fill_null("") + prefixes, calendar
+
+    def _likeliest_layout(self, written: list[str]) -> str:
+        """The reading under which all dates exist and lie closest together; of equals, the commonest in loggers."""
+        example = written[0] if written else ""
+        usual = "dmy" if "." in example else "ymd" if "-" in example else "mdy"
+
+        def cost(layout: str) -> tuple[int, float]:
+            known = [day for text in written if (day := _midnight(text, layout, self.year)) is not None]
+            return -len(known), max(known, default=0) - min(known, default=0)
+
+        return min((usual, "mdy", "dmy", "ymd"), key=cost)
+
+
+def _has_year(written: str) -> bool:
+    return len(re.findall(rf"[0-9]+|{MONTH_NAME}", written)) > 2
+
+
+def _midnight(written: str, layout: str | None, year: int) -> float | None:
+    numbers = [int(digits) for digits in re.findall(r"[0-9]+", written)]
+    if name := re.search(MONTH_NAME, written):
+        parts = {"m": MONTHS.index(name[0]) + 1, **dict(zip("dy", numbers, strict=False))}
+    elif written[0].isalpha():
+        parts = dict(zip("md", divmod(numbers[0], 100), strict=True))
+    else:
+        order = layout or "mdy"
+        parts = dict(zip(order if len(numbers) > 2 else order.replace("y", ""), numbers, strict=False))
+    year = parts.get("y", year)
+    try:
+        return (date(year + 2000 * (year < 100), parts["m"], parts["d"]) - date(1970, 1, 1)).total_seconds()
+    except ValueError:
+        return None
