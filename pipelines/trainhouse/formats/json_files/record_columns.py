@@ -1,0 +1,161 @@
+"""Records with differing keys as sparse columns of numbers, in which every value keeps its own line."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from trainhouse.formats.reading.curves import LINE, floats
+from trainhouse.formats.reading.json_document import JsonDocument, Key
+from trainhouse.formats.reading.json_layout import Places
+from trainhouse.records import Curve, Floats, Grain, Positions
+
+Mask = NDArray[np.bool_]
+Traits = Callable[[str], Mapping[str, Any]]
+"""Further `Curve` fields for a label."""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    rows: NDArray[np.intp]  # the records that hold a number under this key, rising
+    values: Floats
+    lines: Floats
+
+    def take(self, which: Any) -> Column:
+        return Column(self.rows[which], self.values[which], self.lines[which])
+
+
+@dataclass
+class Records:
+    count: int
+    columns: dict[str, Column]
+
+    @classmethod
+    def from_json(cls, document: JsonDocument, *path: Key) -> Records:
+        """The list at `path`, or the values of the object there. Nested keys are joined with `/`."""
+        if not path and isinstance(document.value, dict):
+            return cls.from_dicts([document.value], [document.line()])
+        return cls.from_items(document, document.at(*path), document.places(*path))
+
+    @classmethod
+    def from_items(cls, document: JsonDocument, items: Sequence[Any], places: Places) -> Records:
+        pieces: dict[str, list[Column]] = defaultdict(list)
+        for key, column in _columns(document, items, np.arange(len(items)), places):
+            pieces[key].append(column)
+        return cls(len(items), {key: _joined(columns) for key, columns in pieces.items()})
+
+    @classmethod
+    def from_dicts(cls, records: Sequence[Mapping[str, Any]], lines: Sequence[float] | Floats) -> Records:
+        return cls.from_items(JsonDocument(records, record_lines=floats(lines)), records, np.arange(len(records)))
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame) -> Records:
+        """One record a row, with its line in the column `LINE`. Null means not logged."""
+        lines, columns = floats(frame[LINE]), {}
+        for column in frame.drop(LINE).iter_columns():
+            if len(rows := np.flatnonzero(column.is_not_null().to_numpy())):
+                columns[column.name] = Column(rows, floats(column)[rows], lines[rows])
+        return cls(len(frame), columns)
+
+    def dense(self, key: str) -> Floats:
+        """One value a record, NaN where it has none."""
+        values = np.full(self.count, np.nan)
+        if column := self.columns.get(key):
+            values[column.rows] = column.values
+        return values
+
+    def has(self, key: str) -> Mask:
+        present = np.zeros(self.count, np.bool_)
+        if column := self.columns.get(key):
+            present[column.rows] = True
+        return present
+
+    def last(self, key: str) -> float | None:
+        return float(self.columns[key].values[-1]) if key in self.columns else None
+
+    def where(self, keep: Mask) -> Records:
+        """The same rows, with the values of the others gone."""
+        if keep.all():
+            return self
+        columns = ((key, column.take(keep[column.rows])) for key, column in self.columns.items())
+        return Records(self.count, {key: column for key, column in columns if len(column.rows)})
+
+    def between(self, start: int, end: int) -> Records:
+        """These rows, numbered from 0 again."""
+        if end - start == self.count:
+            return self
+        columns = {}
+        for key, column in self.columns.items():
+            part = column.take(slice(*np.searchsorted(column.rows, (start, end))))
+            if len(part.rows):
+                columns[key] = Column(part.rows - start, part.values, part.lines)
+        return Records(end - start, columns)
+
+    def cut_at(self, starts: Sequence[int] | NDArray[np.intp]) -> list[Records]:
+        edges = sorted({0, *map(int, starts), self.count})
+        return [self.between(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+
+    def without(self, *keys: str) -> Records:
+        return Records(self.count, {key: column for key, column in self.columns.items() if key not in keys})
+
+    def curves(self, grain: Grain, at: Positions, traits: Traits) -> list[Curve]:
+        """`at` has one position a record; the lines are the values' own."""
+        curves = []
+        for label, column in self.columns.items():
+            own = at.take(column.rows)
+            positions = Positions(column.lines, own.steps, own.epochs, own.logged_epochs, own.timestamps)
+            curves.append(Curve(label, values=column.values, at=positions, **{"grain": grain, **traits(label)}))
+        return curves
+
+
+def as_number(value: Any) -> float | None:
+    """A number, also when it was written as text or as a list of one."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        return float(value)
+    except (ValueError, OverflowError):
+        return None
+
+
+def numeric_column(values: Sequence[Any], rows: NDArray[np.intp], lines: Floats) -> Column:
+    """Of the values that are numbers."""
+    if set(map(type, values)) == {float}:
+        return Column(rows, floats(values), lines)
+    numbers = list(map(as_number, values))
+    return Column(rows, floats(numbers), lines).take(np.array([number is not None for number in numbers], np.bool_))
+
+
+def _columns(
+    document: JsonDocument, items: Sequence[Any], rows: NDArray[np.intp], places: Places
+) -> Iterator[tuple[str, Column]]:
+    """Records with the same keys are turned into columns together, so little is done for each value."""
+    shapes: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, item in enumerate(items):
+        if isinstance(item, dict):
+            shapes[tuple(item)].append(index)
+    for keys, indexes in shapes.items():
+        shape_rows, shape_places = rows[indexes], places[indexes]
+        by_key = zip(*(items[index].values() for index in indexes), strict=True)
+        for position, (key, values) in enumerate(zip(keys, by_key, strict=True)):
+            value_places = document.children(shape_places, position)
+            if isinstance(values[0], dict) or isinstance(values[-1], dict):
+                for inner_key, column in _columns(document, values, shape_rows, value_places):
+                    yield f"{key}/{inner_key}", column
+            elif len((column := numeric_column(values, shape_rows, document.lines_at(value_places))).rows):
+                yield key, column
+
+
+def _joined(pieces: list[Column]) -> Column:
+    if len(pieces) == 1:
+        return pieces[0]
+    whole = Column(*(np.concatenate([getattr(piece, name) for piece in pieces]) for name in Column.__slots__))
+    return whole.take(np.argsort(whole.rows, kind="stable"))

@@ -1,0 +1,130 @@
+"""The meaning of Hugging Face Trainer log records, wherever they were written."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from trainhouse import limits
+from trainhouse.formats.json_files.record_columns import Mask, Records
+from trainhouse.formats.json_files.trainer_summary import Progress, apply_summary
+from trainhouse.records import NO_ROLE, Floats, Positions, Telling, Timer
+from trainhouse.vocabulary import understand
+
+TRAITS: dict[str, dict[str, Any]] = {
+    "loss": {"role": "train_loss", "split": "train", "priority": 2},
+    "eval_loss": {"priority": 2},
+    "eval_accuracy": {"priority": 2},
+    "learning_rate": {"priority": 2},
+    "num_input_tokens_seen": {"role": "tokens_seen", "priority": 1},
+    "num_tokens": {"role": "tokens_seen"},  # TRL
+    "total_tokens": {"role": "tokens_seen"},  # LLaMA-Factory
+    "elapsed_time": {"timer": Timer("total", "cumulative"), "priority": 1},  # LLaMA-Factory and ms-swift
+    "rewards/accuracies": {"role": NO_ROLE, "higher_is_better": True},  # how often DPO prefers the chosen answer
+}
+SUMMARY_KEYS = {"train_runtime", "train_samples_per_second", "train_steps_per_second", "train_tokens_per_second"}
+PEAK_MEMORY = re.compile(r"max(?:_mem(?:ory)?)?_allocated\W*gi?b", re.IGNORECASE)  # Axolotl
+ENDLESS_EPOCHS = 1e15  # a data set without a length plans sys.maxsize epochs, and `epoch` is then the share of steps
+
+
+def trainer_traits(label: str, labels: Collection[str] = ()) -> dict[str, Any]:
+    """Further `Curve` fields for a key of a log record. `labels` are the run's other keys."""
+    if label in TRAITS:
+        return TRAITS[label]
+    if label == "train_runtime" and "train_samples_per_second" not in labels:
+        return {"timer": Timer("total", "cumulative")}  # in every record when tokens are counted
+    if label.endswith("_runtime"):
+        return {"timer": Timer("validation", "interval")}
+    if label.endswith(("_per_second", "_model_preparation_time")):
+        return {"role": NO_ROLE}  # an evaluation's speed, or a mean since the start
+    prefix = label.rpartition("_")[0]
+    if f"{prefix}_runtime" in labels and not understand(label).split:
+        return {"split": "validation"}  # `evaluate` was given a prefix of the user's own
+    return {}
+
+
+def trainer_tellings(records: Records, max_steps: float | None = None, epochs: float | None = None) -> list[Telling]:
+    """One telling per launch. `step` and `epoch` are the counters; `max_steps` and `epochs` are the plan."""
+    steps, closing = records.dense("step"), _closing_rows(records)
+    counted = np.flatnonzero(steps >= 0)
+    starts = set(counted[1:][np.diff(steps[counted]) < 0])
+    trained = np.flatnonzero(records.has("loss"))
+    following = np.searchsorted(trained, np.flatnonzero(closing), side="right")
+    starts.update(trained[following[following < len(trained)]])
+    # An evaluation by a fresh Trainer has step 0, and is no new launch.
+    starts = {start for start in starts if not len(trained) or start <= trained[-1]}
+    launches = (trainer_telling(part, max_steps, epochs) for part in records.cut_at(sorted(starts)))
+    return [telling for telling in launches if telling.curves]
+
+
+def trainer_telling(records: Records, max_steps: float | None = None, epochs: float | None = None) -> Telling:
+    """The records of one launch."""
+    has_epochs = not (epochs and epochs > ENDLESS_EPOCHS)
+    epochs = epochs if has_epochs else None
+    steps = _counter(records, "step")
+    epoch = _counter(records, "epoch") if has_epochs else None
+    at = Positions(steps=steps, epochs=epoch, logged_epochs=epoch)
+    values, rows = records.without("step", "epoch"), np.arange(records.count)
+    end = int(np.append(np.flatnonzero(_closing_rows(records)), records.count)[0])
+
+    history = values.where(rows < end).without("total_flos")
+    telling = Telling(history.curves("step", at, lambda label: trainer_traits(label, history.columns)))
+    # The summary's averages, and an evaluation after it (often of the best checkpoint), are not points of a curve.
+    closing = values.where(rows >= end)
+    telling.curves += closing.curves("run", at, lambda label: _closing_traits(label, closing.columns))
+    if not telling.curves:
+        return telling
+    telling.first_line = int(min(column.lines[0] for column in records.columns.values()))
+    telling.last_line = int(max(column.lines[-1] for column in records.columns.values()))
+    telling.facts.offer(planned_steps=max_steps, planned_epochs=epochs, peak_memory_bytes=_peak_memory(history))
+    if end < records.count:
+        summary = values.between(end, end + 1).columns
+        loss = history.columns.get("loss")
+        loss_steps = steps[loss.rows] if loss and steps is not None else None
+        evaluations = [curve for curve in telling.curves if curve.timer and curve.timer.phase == "validation"]
+        progress = Progress(
+            step=None if steps is None else float(steps[end]),
+            epoch=None if epoch is None else float(epoch[end]),
+            max_steps=max_steps,
+            planned_epochs=epochs,
+            loss_steps=loss_steps if loss_steps is not None and _from_the_start(loss_steps) else None,
+            losses=loss.values if loss else None,
+            evaluation_seconds=sum(float(curve.values.sum()) for curve in evaluations),
+        )
+        line = int(summary.get("train_samples_per_second", summary["train_runtime"]).lines[0])
+        apply_summary(telling, {key: float(column.values[0]) for key, column in summary.items()}, progress, line)
+    return telling
+
+
+def _closing_rows(records: Records) -> Mask:
+    """An evaluation on the training set has the summary's keys too, but never `total_flos`."""
+    timed = records.has("train_runtime") & ~records.has("loss")
+    if (certain := timed & records.has("total_flos")).any():
+        return certain
+    other_metrics = {key for key in records.where(timed).columns if key.startswith("train_")} - SUMMARY_KEYS
+    losses = records.columns.get("loss")
+    is_last = np.arange(records.count) > (losses.rows[-1] if losses else -1)
+    return timed & is_last & (other_metrics <= {"train_loss"}) & (np.count_nonzero(timed) == 1)
+
+
+def _closing_traits(label: str, labels: Collection[str]) -> dict[str, Any]:
+    if label == "train_loss" or label in SUMMARY_KEYS:
+        return {"role": NO_ROLE}
+    return {name: value for name, value in trainer_traits(label, labels).items() if name != "timer"}
+
+
+def _counter(records: Records, key: str) -> Floats | None:
+    """An evaluation before training has no epoch yet, and one after it stands where training ended."""
+    if key not in records.columns:
+        return None
+    return np.nan_to_num(np.fmax.accumulate(records.dense(key)), nan=0.0, posinf=np.nan, neginf=np.nan)
+
+
+def _from_the_start(steps: Floats) -> bool:
+    return len(steps) < 2 or bool(steps[0] <= steps[1] - steps[0])
+
+
+def _peak_memory(records: Records) -> int | None:
+    peaks = [column.values.max() for key, column in records.columns.items() if PEAK_MEMORY.search(key)]
+    return round(max(peaks) * limits.GIB) if peaks and 0 < max(peaks) < 1e6 else None

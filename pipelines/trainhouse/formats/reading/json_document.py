@@ -1,0 +1,177 @@
+"""One JSON document or a file of JSON lines, parsed once, with the line of every value."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import islice
+from operator import getitem
+from typing import Any
+
+import numpy as np
+from pydantic_core import from_json  # unlike orjson it takes bare NaN and Infinity, and a text that stops early
+
+from trainhouse import limits
+from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading.json_layout import ROOT, Layout, Places
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import Floats
+
+START = re.compile(r'(?P<title>\s*+(?:[^\s{\[][^\n{]{0,200}\n\s*+){0,2})(?=\{\s*["}]|\[\s*[\[{])')
+FAULT = re.compile(r"(?P<cause>.*) at line (?P<line>\d+) column \d+", re.DOTALL)
+BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")')
+Key = str | int
+
+
+@dataclass
+class JsonDocument:
+    """JSON lines, and documents written one after another, are given as a list."""
+
+    value: Any
+    text: str = ""
+    record_lines: Floats | None = None  # of JSON lines
+    partial: bool = False
+    message: str | None = None
+
+    @property
+    def records(self) -> list[Any]:
+        """The items of a list, or a lone object as the only one."""
+        return self.value if isinstance(self.value, list) else [self.value]
+
+    def at(self, *path: Key) -> Any:
+        return reduce(getitem, path, self.value)
+
+    def line(self, *path: Key) -> int:
+        """Of the value that these keys and indexes lead to."""
+        return int(self.lines_at(np.array([self._find(path)[1]]))[0])
+
+    def lines(self, *path: Key) -> Floats:
+        """Of each item or member of the container that these keys and indexes lead to."""
+        return self.lines_at(self.places(*path))
+
+    def places(self, *path: Key) -> Places:
+        container, place = self._find(path)
+        return self.children(place, np.arange(len(container)))
+
+    def children(self, containers: Places | int, index: Places | int) -> Places:
+        if self.record_lines is None:
+            return self.layout.children(containers, index)
+        return np.where(np.equal(containers, ROOT), index, containers)  # all of a record stands on its line
+
+    def lines_at(self, places: Places) -> Floats:
+        return self.layout.lines(places) if self.record_lines is None else self.record_lines[np.maximum(places, 0)]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.text)
+
+    def _find(self, path: tuple[Key, ...]) -> tuple[Any, int]:
+        value, place = self.value, ROOT
+        for key in path:
+            index = list(value).index(key) if isinstance(key, str) else key % len(value)
+            value, place = value[key], int(self.children(place, index))
+        return value, place
+
+
+def looks_like_json(log: LogFile) -> bool:
+    """Cheap enough for `recognises`. A title may stand above the JSON."""
+    return START.match(log.head_text) is not None
+
+
+def json_document(log: LogFile) -> JsonDocument | None:
+    """None for text that is not JSON or only begins with some. Raises `RejectedFile` for a broken document."""
+    return log.parsed(_parse)
+
+
+def _parse(log: LogFile) -> JsonDocument | None:
+    start = START.match(log.head_text)
+    if not start:
+        return None
+    text = "\n" * start["title"].count("\n") + log.text()[start.end() :].rstrip("\0")
+    try:
+        return _within_limit(JsonDocument(from_json(text), text))
+    except ValueError as error:
+        cause, line = _fault(error)
+    if cause.startswith("recursion"):
+        raise _too_deep(line)
+    if cause.startswith("EOF"):
+        return _whole_records(text)
+    if re.match(r"\s*\{.*\},?\s*\n|\s*\{.*\n\{.*\}\s*\n", text):
+        return _json_lines(text) or _documents_in_a_row(text)
+    if cause.startswith("trailing characters"):
+        return _documents_in_a_row(text)
+    if not text.rstrip().endswith(("}", "]")):
+        return None
+    raise RejectedFile(f"the JSON is broken here ({cause}). Mend this line, or export the file again.", line)
+
+
+def _fault(error: ValueError) -> tuple[str, int | None]:
+    found = FAULT.match(str(error))
+    return (found["cause"], int(found["line"])) if found else (str(error), None)
+
+
+def _within_limit(document: JsonDocument, line: int | None = None) -> JsonDocument:
+    brackets = document.text.count("[") + document.text.count("{")
+    if brackets > limits.MAX_NESTING and document.layout.depth > limits.MAX_NESTING:
+        raise _too_deep(line)
+    return document
+
+
+def _too_deep(line: int | None) -> RejectedFile:
+    return RejectedFile(
+        f"its JSON is nested more than {limits.MAX_NESTING} levels deep, the limit for a log. "
+        "If it is a log, flatten it.",
+        line,
+    )
+
+
+def _whole_records(text: str) -> JsonDocument | None:
+    """Of a document that stops early, keep the innermost open list up to its last whole item."""
+    last_line = text.rstrip().count("\n") + 1
+    message = f"the JSON stops at line {last_line}, before its end; the whole records above were read"
+    try:
+        document = _within_limit(JsonDocument(from_json(text, allow_partial=True), text, None, True, message))
+    except ValueError:
+        return None
+    containers = document.layout.open_containers()
+    innermost = max((depth for depth, (is_list, _) in enumerate(containers) if is_list), default=len(containers) - 1)
+    value = document.value
+    for depth, (_, whole) in enumerate(containers[: innermost + 1]):
+        if not isinstance(value, list | dict) or len(value) <= whole:
+            break
+        last_key = whole if isinstance(value, list) else next(islice(value, whole, None))
+        value = value.pop(last_key) if depth == innermost else value[last_key]  # type: ignore[arg-type]
+    return document
+
+
+def _documents_in_a_row(text: str) -> JsonDocument | None:
+    """What `json.dump` leaves when it is called again and again on one open file."""
+    as_list = "[" + BETWEEN_DOCUMENTS.sub("},", text).rstrip().rstrip(",")
+    try:
+        return _within_limit(JsonDocument(from_json(as_list + "]"), as_list + "]"))
+    except ValueError:
+        try:
+            from_json(as_list)
+        except ValueError as error:
+            return _whole_records(as_list) if _fault(error)[0].startswith("EOF") else None
+    return None
+
+
+def _json_lines(text: str) -> JsonDocument | None:
+    records, lines, broken, prose = [], [], [], 0
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip(" \t\r\0,")
+        if not line.startswith("{"):
+            prose += bool(line)
+            continue
+        try:
+            records.append(from_json(line))
+        except ValueError:
+            broken.append(number)
+            continue
+        if len(line) > 4 * limits.MAX_NESTING:
+            _within_limit(JsonDocument(None, line), number)
+        lines.append(number)
+    if not records or prose > len(records) or len(broken) > len(records) + 1:
+        return None
+    message = f"{len(broken)} line(s) hold no whole JSON record, the first being line {broken[0]}" if broken else None
+    return JsonDocument(records, "", np.array(lines, np.float64), bool(broken), message)
