@@ -1,0 +1,93 @@
+"""Find a delimited table's separator and header in the first lines of a file, without reading the rest."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from trainhouse.formats.reading.logfile import LogFile
+
+SEPARATORS = "\t;|,"  # on a tie the first wins: commas also occur inside cells
+LINES_SEARCHED = 60
+LONGEST_LINE = 32_000
+FIGURE = re.compile(r"[-+−$€£(]*\s?[.,]?\d[\d.,:/\sT+-]*(?:[eE][-+]?\d+)?\s?[%$€£)]?|(?i:nan|-?inf)")
+COMMENT_MARKS = ("#", "//")
+RULE = r"^[-=+:|,;\s]*$"  # also an empty row, with or without its separators
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class TableHead:
+    separator: str
+    line: int
+    cells: tuple[str, ...]
+    """The header as written, with an empty text for a column that has no name."""
+    rows: tuple[tuple[str, ...], ...]
+    """The first rows below it, to judge a table by."""
+
+    @property
+    def names(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def table_head(log: LogFile) -> TableHead | None:
+    """None when the file does not begin like a table. Cheap enough for `recognises`."""
+    return log.parsed(_find_head)
+
+
+def with_line_feeds(text: str) -> str:
+    """CR CR LF is one line end, as `csv.writer` leaves it on Windows; a lone CR is one where there is no LF."""
+    if "\r" not in text:
+        return text
+    return text.replace("\r", "" if "\n" in text else "\n")
+
+
+def _find_head(log: LogFile) -> TableHead | None:
+    text = log.head_text
+    if text.lstrip()[:1] in ("{", "[", "<", ""):
+        return None
+    lines = with_line_feeds(text).split("\n", LINES_SEARCHED)[:LINES_SEARCHED]
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)
+    best, best_score = None, 0
+    for separator in declared[1] if declared else SEPARATORS:
+        rows = _split(lines, separator) if separator in text else []
+        header = _header(rows)
+        if header is None:
+            continue
+        line, cells = header
+        below = [tuple(row) for row_line, row in rows if row_line > line]
+        score = (1 + sum(len(row) == len(cells) for row in below)) * len(cells)
+        if score > best_score:
+            best, best_score = TableHead(separator, line, (cells[0].lstrip("# "), *cells[1:]), tuple(below)), score
+    return best
+
+
+def _split(lines: list[str], separator: str) -> list[Row]:
+    rows = []
+    for number, line in enumerate(lines, start=1):
+        if separator in line and len(line) < LONGEST_LINE and not re.match(RULE, line):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            rows.append((number, [cell.strip() for cell in cells]))
+    return rows
+
+
+def _header(rows: list[Row]) -> Row | None:
+    """The first row of words with figures below it, else the fullest row of words that is as wide as most rows."""
+    if not rows:
+        return None
+    usual_width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    candidates = []
+    for (line, cells), (_, below) in zip(rows, [*rows[1:], (0, [])], strict=True):
+        if _filled(cells) < 2 or any(FIGURE.fullmatch(cell) for cell in cells):
+            continue
+        figures_below = sum(bool(FIGURE.fullmatch(cell)) for cell in below)
+        if len(below) == len(cells) and figures_below > _filled(below) / 2:
+            return line, cells
+        if not cells[0].startswith(COMMENT_MARKS):
+            candidates.append((line, cells))
+    return max(candidates, key=lambda row: (len(row[1]) >= usual_width, _filled(row[1])), default=None)
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
