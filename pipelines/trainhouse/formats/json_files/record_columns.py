@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ class Column:
     def take(self, which: Any) -> Column:
         return Column(self.rows[which], self.values[which], self.lines[which])
 
+    @classmethod
+    def joined(cls, pieces: list[Column]) -> Column:
+        if len(pieces) == 1:
+            return pieces[0]
+        whole = cls(*map(np.concatenate, zip(*((p.rows, p.values, p.lines) for p in pieces), strict=True)))
+        return whole if np.all(np.diff(whole.rows) > 0) else whole.take(np.argsort(whole.rows, kind="stable"))
+
 
 @dataclass
 class Records:
@@ -38,9 +46,7 @@ class Records:
 
     @classmethod
     def from_json(cls, document: JsonDocument, *path: Key) -> Records:
-        """The list at `path`, or the values of the object there. Nested keys are joined with `/`."""
-        if not path and isinstance(document.value, dict):
-            return cls.from_dicts([document.value], [document.line()])
+        """The list at `path`. Nested keys are joined with `/`."""
         return cls.from_items(document, document.at(*path), document.places(*path))
 
     @classmethod
@@ -48,7 +54,7 @@ class Records:
         pieces: dict[str, list[Column]] = defaultdict(list)
         for key, column in _columns(document, items, np.arange(len(items)), places):
             pieces[key].append(column)
-        return cls(len(items), {key: _joined(columns) for key, columns in pieces.items()})
+        return cls(len(items), {key: Column.joined(columns) for key, columns in pieces.items()})
 
     @classmethod
     def from_dicts(cls, records: Sequence[Mapping[str, Any]], lines: Sequence[float] | Floats) -> Records:
@@ -99,7 +105,12 @@ class Records:
 
     def cut_at(self, starts: Sequence[int] | NDArray[np.intp]) -> list[Records]:
         edges = sorted({0, *map(int, starts), self.count})
-        return [self.between(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+        return [self.between(start, end) for start, end in pairwise(edges)]
+
+    def lines(self) -> tuple[int, int]:
+        """Of the first value and of the last."""
+        columns = self.columns.values()
+        return int(min(column.lines[0] for column in columns)), int(max(column.lines[-1] for column in columns))
 
     def without(self, *keys: str) -> Records:
         return Records(self.count, {key: column for key, column in self.columns.items() if key not in keys})
@@ -108,8 +119,7 @@ class Records:
         """`at` has one position a record; the lines are the values' own."""
         curves = []
         for label, column in self.columns.items():
-            own = at.take(column.rows)
-            positions = Positions(column.lines, own.steps, own.epochs, own.logged_epochs, own.timestamps)
+            positions = replace(at if len(column.rows) == self.count else at.take(column.rows), lines=column.lines)
             curves.append(Curve(label, values=column.values, at=positions, **{"grain": grain, **traits(label)}))
         return curves
 
@@ -152,10 +162,3 @@ def _columns(
                     yield f"{key}/{inner_key}", column
             elif len((column := numeric_column(values, shape_rows, document.lines_at(value_places))).rows):
                 yield key, column
-
-
-def _joined(pieces: list[Column]) -> Column:
-    if len(pieces) == 1:
-        return pieces[0]
-    whole = Column(*(np.concatenate([getattr(piece, name) for piece in pieces]) for name in Column.__slots__))
-    return whole.take(np.argsort(whole.rows, kind="stable"))

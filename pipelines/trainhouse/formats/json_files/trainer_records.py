@@ -24,7 +24,7 @@ TRAITS: dict[str, dict[str, Any]] = {
     "rewards/accuracies": {"role": NO_ROLE, "higher_is_better": True},  # how often DPO prefers the chosen answer
 }
 SUMMARY_KEYS = {"train_runtime", "train_samples_per_second", "train_steps_per_second", "train_tokens_per_second"}
-PEAK_MEMORY = re.compile(r"max(?:_mem(?:ory)?)?_allocated\W*gi?b", re.IGNORECASE)  # Axolotl
+PEAK_MEMORY = re.compile(r"(?i)max(?:_mem(?:ory)?)?_allocated\W*gi?b|^vram_allocated$")  # Axolotl, LLaMA-Factory
 ENDLESS_EPOCHS = 1e15  # a data set without a length plans sys.maxsize epochs, and `epoch` is then the share of steps
 
 
@@ -42,6 +42,16 @@ def trainer_traits(label: str, labels: Collection[str] = ()) -> dict[str, Any]:
     if f"{prefix}_runtime" in labels and not understand(label).split:
         return {"split": "validation"}  # `evaluate` was given a prefix of the user's own
     return {}
+
+
+def is_trainer_history(records: Records) -> bool:
+    """Whether records found outside a state file are the Trainer's, by its timing keys or its fractional epochs."""
+    keys = records.columns.keys()
+    if not {"step", "epoch"} <= keys:
+        return False
+    if {"eval_runtime", "eval_samples_per_second"} <= keys or {"train_runtime", "train_samples_per_second"} <= keys:
+        return True
+    return {"loss", "learning_rate"} <= keys and bool(np.any(np.modf(records.columns["epoch"].values)[0] > 0))
 
 
 def trainer_tellings(records: Records, max_steps: float | None = None, epochs: float | None = None) -> list[Telling]:
@@ -75,8 +85,7 @@ def trainer_telling(records: Records, max_steps: float | None = None, epochs: fl
     telling.curves += closing.curves("run", at, lambda label: _closing_traits(label, closing.columns))
     if not telling.curves:
         return telling
-    telling.first_line = int(min(column.lines[0] for column in records.columns.values()))
-    telling.last_line = int(max(column.lines[-1] for column in records.columns.values()))
+    telling.first_line, telling.last_line = records.lines()
     telling.facts.offer(planned_steps=max_steps, planned_epochs=epochs, peak_memory_bytes=_peak_memory(history))
     if end < records.count:
         summary = values.between(end, end + 1).columns

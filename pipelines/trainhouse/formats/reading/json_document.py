@@ -14,7 +14,7 @@ from trainhouse import limits
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.json_layout import ROOT, Layout, Places
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.records import Floats
+from trainhouse.records import Floats, Reading, Telling
 
 START = re.compile(r'(?P<title>\s*+(?:[^\s{\[][^\n{]{0,200}\n\s*+){0,2})(?=\{\s*["}]|\[\s*[\[{])')
 FAULT = re.compile(r"(?P<cause>.*) at line (?P<line>\d+) column \d+", re.DOTALL)
@@ -36,6 +36,18 @@ class JsonDocument:
     def records(self) -> list[Any]:
         """The items of a list, or a lone object as the only one."""
         return self.value if isinstance(self.value, list) else [self.value]
+
+    @property
+    def objects(self) -> list[dict[str, Any]]:
+        """The records, with an empty object in the place of anything else."""
+        return [record if isinstance(record, dict) else {} for record in self.records]
+
+    @property
+    def lines_of_records(self) -> Floats:
+        return self.lines() if isinstance(self.value, list) else np.array([self.line()], np.float64)
+
+    def reading(self, tellings: list[Telling]) -> Reading:
+        return Reading(tellings, partial=self.partial, message=self.message)
 
     def at(self, *path: Key) -> Any:
         return reduce(getitem, path, self.value)

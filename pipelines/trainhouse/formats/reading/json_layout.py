@@ -1,4 +1,4 @@
-"""Where each value stands in a JSON text, which no parser reports. Found from the punctuation, with array operations."""
+"""Where each value stands in a JSON text, which no parser reports. Found from its punctuation."""
 
 import numpy as np
 from numpy.typing import NDArray

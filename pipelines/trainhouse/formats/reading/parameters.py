@@ -88,10 +88,8 @@ def _spelled(value: Any, depth: int = 0) -> str:
 
 def precision_named(text: str) -> str | None:
     """`torch.bfloat16`, `16-mixed` or `resnet_FP64` as the warehouse spells a precision."""
-    text = text.lower()
-    return next(
-        (name for name, words in PRECISIONS.items() if re.search(rf"(?<![a-z])(?:{words})(?![a-z\d])", text)), None
-    )
+    patterns = ((name, rf"(?<![a-z])(?:{words})(?![a-z\d])") for name, words in PRECISIONS.items())
+    return next((name for name, pattern in patterns if re.search(pattern, text.lower())), None)
 
 
 def facts_from_parameters(parameters: Mapping[str, str]) -> RunFacts:
@@ -105,6 +103,8 @@ def facts_from_parameters(parameters: Mapping[str, str]) -> RunFacts:
         facts.planned_epochs = None  # the Trainer ignores it when max_steps is set
     if settings.number("global_batch_size") and settings.number("seq_length"):
         facts.train_samples = None  # Megatron counts the samples of the whole run under this name
+    if settings.number("imgsz"):  # YOLO states the batch of all devices together
+        facts.offer(batch_size=settings.number("batch", "batch_size"), dataset=settings.text("data"))
     facts.offer(batch_size=_global_batch_size(settings, facts.world_size))
     return facts
 
@@ -147,6 +147,8 @@ def _precision(settings: _Settings) -> str | None:
             return precision
     stated = next(filter(None, (precision_named(settings.text(name) or "") for name in PRECISION_NAMES)), None)
     amp = settings.switch(*AMP_SWITCHES)
+    if amp and settings.text("device") in ("cpu", "mps"):
+        return None  # many programs turn it off there without a word
     if amp and stated in (None, "fp32"):
         return precision_named(settings.text("amp_dtype", "autocast_dtype") or "") or "amp"
     # With the switches off the weights' own type counts, and a DeepSpeed file can still turn half precision on.

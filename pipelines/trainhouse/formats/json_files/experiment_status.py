@@ -1,0 +1,189 @@
+"""A status file of an experiment with several arms: for each arm a list of epoch records with cumulative timers.
+
+The top level describes the experiment and the arm that is running, so its timers and memory belong to that arm alone.
+"""
+
+import posixpath
+import re
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.json_files.record_columns import Column, Records, as_number
+from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters, precision_named
+from trainhouse.records import Curve, Positions, Reading, RunFacts, Status, Telling, Timer
+from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand_time
+
+ARM_OF_RECORDS = re.compile(r'":\s*\{\s*"[^"\n]{1,200}":\s*\[\s*\{')
+DEVICE_CLOCK = re.compile(r"(?:^|_)(?:gpu|cuda|device|kernel)(?:_|$)")
+NOT_SPENT_RUNNING = re.compile(r"wait|idle|paus|queue|budget|limit|timeout|interval")
+WHOLE_TIME = re.compile(r"(?:^|_)(?:active|running|run)(?=_|$)")
+STATUS_WORDS: dict[Status, str] = {
+    "paused": "paus|suspend",
+    "cancelled": "cancel|abort|interrupt|stopped",
+    "failed": "fail|error|crash",
+    "incomplete": "incomplete|unfinished|running|training|progress|waiting",
+    "finished": "finish|complete|done|succe",
+}
+# Facts of the whole experiment, and of the current arm, by the pattern of their key.
+EXPERIMENT_KEYS = {
+    "experiment": r"(experiment|study|method)(_name)?|name",
+    "accelerator": r"execution|hardware|(gpu|device|accelerator)(_name|_type|_model)?",
+    "parameter_count": r"parameters|params",
+    "planned_epochs": r"(planned|target|total)_epochs|epochs_(each|per_arm|planned|total)",
+    "train_samples": r"(n_|num_)?train(ing)?_(cases|samples|examples|images|size)",
+}
+CURRENT_ARM_KEYS = {
+    "peak_memory_bytes": r"(peak|max)_\w*(allocated|memory)_bytes",
+    "steps_done": r"optimizer_(updates|steps)|global_step",
+    "samples_done": r"\w*(case|sample|example)_passes|\w*(cases|samples|examples)_(seen|done|processed)",
+}
+
+
+def recognises(log: LogFile) -> bool:
+    return looks_like_json(log) and '"epoch' in log.head_text and bool(ARM_OF_RECORDS.search(log.head_text))
+
+
+def read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if not document or not isinstance(status := document.value, dict):
+        return Reading()
+    for key, arms in status.items():
+        if _holds_arms(arms):
+            tellings = {arm: _arm(Records.from_json(document, key, arm)) for arm in arms}
+            overview = {name: value for name, value in status.items() if name != key}
+            if _is_status(overview, tellings):
+                return document.reading(_described(tellings, overview, document, log))
+    return Reading()
+
+
+def _holds_arms(arms: Any) -> bool:
+    return (
+        isinstance(arms, dict)
+        and all(isinstance(records, list) for records in arms.values())
+        and not any(split_of(arm) for arm in arms)
+    )
+
+
+def _is_status(overview: dict[str, Any], tellings: dict[str, Telling]) -> bool:
+    timers = [curve.timer for telling in tellings.values() for curve in telling.curves if curve.timer]
+    is_live = bool(_named_current(overview, tellings) or _stated_status(overview)) or all(
+        map(precision_named, tellings)
+    )
+    return is_live and any(timer.kind == "cumulative" for timer in timers)
+
+
+def _arm(records: Records) -> Telling:
+    counters = {counter_of(key): key for key in reversed(records.columns)}
+    if "epoch" not in counters:
+        return Telling()
+    logged = records.dense(counters["epoch"])
+    steps = records.dense(counters["step"]) if "step" in counters else None
+    at = Positions(steps=steps, epochs=logged + (logged[0] == 0), logged_epochs=logged)
+    values = records.without(counters["epoch"], counters.get("step", ""))
+    telling = Telling(values.curves("epoch", at, lambda label: _traits(label, values.columns[label])))
+    telling.first_line, telling.last_line = records.lines()
+    return telling
+
+
+def _traits(label: str, column: Column) -> dict[str, Any]:
+    meaning = understand_time(label)
+    if not meaning:
+        return {}
+    gains = np.diff(column.values, prepend=0)
+    # A running total gains a whole epoch's time each epoch; an epoch's own time stays about level.
+    keeps_gaining = bool(np.all(gains >= 0) and column.values[-1] > 1.3 * column.values[0])
+    is_named_so = "cumul" in label.lower() or (len(gains) == 1 and meaning.per is None)
+    return {"timer": _timer(label, is_named_so or keeps_gaining)}
+
+
+def _timer(label: str, is_cumulative: bool) -> Timer | None:
+    name = clean_label(label)
+    plain = WHOLE_TIME.sub("", DEVICE_CLOCK.sub("_", name))
+    meaning = understand_time(plain)
+    if not meaning or meaning.per == "step" or NOT_SPENT_RUNNING.search(name):
+        return None
+    is_device = bool(DEVICE_CLOCK.search(name))
+    own_name = "_".join(word for word in plain.split("_") if word and not understand_time(word))
+    phase = meaning.phase or ("train" if meaning.phase is None and split_of(plain) == "train" else own_name)
+    kind = "cumulative" if is_cumulative else "interval"
+    return Timer(phase, kind, meaning.unit_seconds or 1.0, "device" if is_device else "wall")
+
+
+def _described(
+    tellings: dict[str, Telling], overview: dict[str, Any], document: JsonDocument, log: LogFile
+) -> list[Telling]:
+    parameters = flatten_parameters(overview)
+    shared = _facts(overview, EXPERIMENT_KEYS)
+    shared.offer(experiment=posixpath.splitext(log.name)[0])
+    shared.offer(**facts_from_parameters(parameters).model_dump(exclude={"precision"}))
+    current = _named_current(overview, tellings) or [arm for arm, telling in tellings.items() if telling.curves][-1]
+    for arm, telling in tellings.items():
+        telling.facts = shared.model_copy()
+        precision = precision_named(arm) or _precision_in_records(document, overview, arm)
+        telling.facts.offer(name=f"{shared.experiment}-{arm}", precision=precision)
+        telling.parameters = {"arm": arm} | {
+            name: text for name, text in parameters.items() if "." not in name and not _is_progress(name)
+        }
+    _add_progress(tellings[current], overview, document)
+    return [telling for telling in tellings.values() if telling.curves]
+
+
+def _facts(overview: dict[str, Any], patterns: dict[str, str]) -> RunFacts:
+    facts = RunFacts()
+    for fact, pattern in patterns.items():
+        for key, value in overview.items():
+            if re.fullmatch(pattern, clean_label(key)) and not isinstance(value, bool):
+                facts.offer(**{fact: value})
+    return facts
+
+
+def _is_progress(key: str) -> bool:
+    name = clean_label(key)
+    changes = re.search(r"current|completed|finished|cursor|updated|^(phase|status|state)$", name)
+    is_time = kinds(name, "time") or understand_time(name)
+    return bool(changes or is_time or any(re.fullmatch(pattern, name) for pattern in CURRENT_ARM_KEYS.values()))
+
+
+def _named_current(overview: dict[str, Any], arms: dict[str, Telling]) -> str | None:
+    named = {str(value).lower() for key, value in overview.items() if re.search("current|active|running", key.lower())}
+    return next((arm for arm in arms if arm.lower() in named), None)
+
+
+def _stated_status(overview: dict[str, Any]) -> Status | None:
+    stated = " ".join(str(overview.get(key, "")) for key in ("status", "phase", "state")).lower()
+    return next((status for status, words in STATUS_WORDS.items() if re.search(words, stated)), None)
+
+
+def _precision_in_records(document: JsonDocument, overview: dict[str, Any], arm: str) -> str | None:
+    (arms,) = (value for key, value in document.value.items() if key not in overview)
+    first = next((record for record in arms[arm] if isinstance(record, dict)), {})
+    return facts_from_parameters(flatten_parameters(first)).precision
+
+
+def _add_progress(telling: Telling, overview: dict[str, Any], document: JsonDocument) -> None:
+    """The top-level timers, which run on past the arm's last whole epoch."""
+    paths: list[tuple[str, ...]] = [(key,) for key in overview]
+    paths += [
+        (key, inner)
+        for key, group in overview.items()
+        if "tim" in key.lower() and isinstance(group, dict)
+        for inner in group
+    ]
+    for path in paths:
+        seconds, timer = as_number(document.at(*path)), _timer(path[-1], is_cumulative=True)
+        if seconds and timer and not any(curve.timer == timer and curve.grain == "run" for curve in telling.curves):
+            at = Positions(lines=np.array([document.line(*path)], np.float64))
+            telling.curves.append(Curve(path[-1], "run", np.array([seconds]), at, timer=timer))
+            if (timer.phase, timer.clock) == ("total", "wall"):
+                telling.facts.offer(wall_seconds=seconds * timer.unit_seconds)
+    updated = next((as_number(value) for key, value in overview.items() if "updated" in key.lower()), None)
+    telling.facts.offer(status=_stated_status(overview), dated_at=moment(updated))
+    telling.facts.offer(**_facts(overview, CURRENT_ARM_KEYS).model_dump())
+
+
+FORMAT = Format("experiment_status", Tier.STRUCTURED, recognises, read)

@@ -1,0 +1,79 @@
+"""Hugging Face `trainer_state.json`, of a finished run or a checkpoint, and a `log_history` saved on its own."""
+
+import re
+from typing import Any
+
+from pydantic_core import from_json
+
+from trainhouse import limits
+from trainhouse.formats.json_files.indented_records import read_indented_records
+from trainhouse.formats.json_files.record_columns import Records, as_number
+from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_tellings
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.records import Reading, Telling
+
+SIGNS = ('"log_history"', '"eval_runtime"', '"train_runtime"', '"learning_rate"')
+INDENTED_HISTORY = re.compile(rb'\n( +)"log_history": \[\r?\n')
+FAST_PATH_BYTES = limits.MIB // 4  # below this, starting the CSV parser costs more than it saves
+SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size", "logging_steps", "eval_steps", "save_steps")
+
+
+def recognises(log: LogFile) -> bool:
+    return looks_like_json(log) and any(sign in log.head_text for sign in SIGNS)
+
+
+def read(log: LogFile) -> Reading:
+    if log.size > FAST_PATH_BYTES and (parts := _read_indented(log)):
+        return Reading(_tellings(*parts))
+    document = json_document(log)
+    if not document:
+        return Reading()
+    state = document.value
+    if isinstance(state, list):
+        records = Records.from_json(document)
+        return document.reading(trainer_tellings(records)) if is_trainer_history(records) else Reading()
+    if not isinstance(state.get("log_history"), list) or "global_step" not in state:
+        return Reading()
+    return document.reading(_tellings(state, Records.from_json(document, "log_history")))
+
+
+def _read_indented(log: LogFile) -> tuple[dict[str, Any], Records] | None:
+    """The state without its history, and the history, of a file that is as the Trainer wrote it."""
+    opening = INDENTED_HISTORY.search(log.head)
+    if not opening:
+        return None
+    content = log.content()
+    end = content.find(b"\n" + opening[1] + b"]", opening.end()) + 1
+    try:
+        state = from_json(content[: opening.end()] + content[end:]) if end else None
+    except ValueError:
+        return None
+    if not isinstance(state, dict) or "global_step" not in state or state.get("log_history") != []:
+        return None
+    records = read_indented_records(content, opening.end(), end)
+    return (state, records) if records else None
+
+
+def _tellings(state: dict[str, Any], records: Records) -> list[Telling]:
+    tellings = trainer_tellings(records, as_number(state.get("max_steps")), as_number(state.get("num_train_epochs")))
+    settings = {name: state[name] for name in (*SETTINGS, "trial_params") if state.get(name) is not None}
+    for telling in tellings:
+        telling.parameters = flatten_parameters(settings)
+        telling.facts.offer(name=state.get("trial_name"))
+    if tellings and _stopped_early(state):
+        tellings[-1].facts.offer(status="finished")
+    return tellings
+
+
+def _stopped_early(state: dict[str, Any]) -> bool:
+    """The last checkpoint of a run that a callback ended before `max_steps`."""
+    callbacks = state.get("stateful_callbacks")
+    flags = flatten_parameters(callbacks) if isinstance(callbacks, dict) else {}
+    was_told_to_stop = flags.get("TrainerControl.args.should_training_stop") == "true"
+    return was_told_to_stop and state["global_step"] != state.get("max_steps")
+
+
+FORMAT = Format("hf_trainer_state", Tier.STRUCTURED, recognises, read)

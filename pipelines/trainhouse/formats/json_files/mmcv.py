@@ -1,0 +1,137 @@
+"""OpenMMLab's JSON lines: mmcv's `*.log.json` and MMEngine's `scalars.json`.
+
+mmcv's `iter` starts again each epoch under an epoch-based runner; MMEngine's is global. On a validation line the
+counters mean something else (the number of batches, or the epoch), so it takes the place of the training line above it.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from trainhouse import limits
+from trainhouse.formats.json_files.record_columns import Mask, Records
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters
+from trainhouse.records import Floats, Grain, Positions, Reading, Telling, Timer
+
+COUNTERS = ("epoch", "iter", "step")
+ACCELERATOR = re.compile(r"^GPU [\d,]+: (.+)", re.MULTILINE)
+CONFIG_SETTING = re.compile(r"\b(max_epochs|total_epochs|max_iters|samples_per_gpu|dataset_type) ?= ?'?(\w+)")
+GPU_IDS = re.compile(r"^gpu_ids = range\(0, (\d{1,6})\)", re.MULTILINE)
+
+
+def recognises(log: LogFile) -> bool:
+    head = log.head_text
+    is_timed = '"data_time"' in head and ('"mode"' in head or '"step"' in head) and '"loss"' in head
+    return looks_like_json(log) and (is_timed or '"env_info"' in head)
+
+
+def read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if not document:
+        return Reading()
+    logged = document.objects
+    is_training = np.array(list(map(_is_training, logged)), np.bool_)
+    is_validation = ~is_training & np.array([bool({"mode", "step"} & record.keys()) for record in logged], np.bool_)
+    if not is_training.any():
+        return Reading()
+    records = Records.from_dicts(logged, document.lines_of_records)
+    iters = records.dense("iter" if "iter" in records.columns else "step")
+    epochs = records.dense("epoch")
+    rows = np.flatnonzero(is_training & (iters >= 0))
+    epoch_change, iter_change = np.nan_to_num(np.diff(epochs[rows])), np.diff(iters[rows])
+    restarts = rows[1:][(epoch_change < 0) | ((epoch_change == 0) & (iter_change <= 0))]
+    tellings = []
+    for launch_rows, end in zip(np.split(rows, np.searchsorted(rows, restarts)), [*restarts, len(logged)], strict=True):
+        if len(launch_rows):
+            part = slice(int(launch_rows[0]), int(end))
+            launch = records.between(part.start, part.stop)
+            tellings.append(_telling(launch, iters[part], is_training[part] & (iters[part] >= 0), is_validation[part]))
+            _add_header(tellings[-1], logged[0])
+    return document.reading(tellings)
+
+
+def _is_training(record: dict[str, Any]) -> bool:
+    if "mode" in record:
+        return record["mode"] == "train" and "iter" in record
+    return {"lr", "data_time", "time", "step"} <= record.keys()
+
+
+def _telling(records: Records, iters: Floats, is_training: Mask, is_validation: Mask) -> Telling:
+    training_row = np.maximum.accumulate(np.where(is_training, np.arange(records.count), 0))
+    own_iters, iters, logged_epochs = iters, iters[training_row], records.dense("epoch")[training_row]
+    new_epochs = np.flatnonzero(np.diff(logged_epochs) > 0) + 1
+    interval = float(np.median(np.abs(np.diff(iters[is_training])))) if is_training.sum() > 1 else iters[0]
+    if len(new_epochs):
+        counts_per_epoch = bool(np.all(iters[new_epochs] <= iters[new_epochs - 1]))
+    else:
+        counts_per_epoch = bool(logged_epochs[0] > 1 and iters[0] <= interval)
+    # Evaluation by epoch comes after each epoch's last logged iteration; evaluation by iteration comes anywhere.
+    ends_epoch = np.append(np.diff(logged_epochs) > 0, True) | np.append(is_validation[1:], False)
+    by_epoch = not np.isnan(logged_epochs).any() and bool(ends_epoch[is_validation].all())
+
+    steps, epochs = iters, None
+    if counts_per_epoch:
+        # An epoch's length is stated only by old versions, as the `iter` of validation lines.
+        longest, stated = iters.max(), own_iters[is_validation]
+        is_stated = len(stated) > 0 and bool(np.all((stated >= longest) & (stated < longest + interval)))
+        length = stated[0] if is_stated else longest
+        steps, epochs = (logged_epochs - 1) * length + iters, logged_epochs - 1 + iters / length
+        steps = np.where(is_validation, logged_epochs * length, steps) if is_stated else None  # type: ignore[assignment]
+    elif by_epoch and (len(new_epochs) or is_validation.any()):
+        length = (iters / np.maximum(logged_epochs, 1)).max()
+        epochs = np.clip(iters / max(length, 1), logged_epochs - 1, logged_epochs)
+
+    values = records.without(*COUNTERS)
+    traits = _training_traits(interval if steps is None else None)
+    at = Positions(steps=steps, epochs=epochs, logged_epochs=None if epochs is None else logged_epochs)
+    curves = values.where(is_training).curves("step", at, lambda label: traits.get(label, {}))
+    grain: Grain = "step"
+    if epochs is not None:
+        grain, at = (
+            "epoch",
+            Positions(steps=steps if counts_per_epoch else None, epochs=logged_epochs, logged_epochs=logged_epochs),
+        )
+    evaluated = values.without("lr", "memory", "time", "data_time").where(is_validation)
+    telling = Telling(curves + evaluated.curves(grain, at, lambda _: {"split": "validation"}))
+    telling.first_line, telling.last_line = records.lines()
+    if (memory := records.columns.get("memory")) and 0 < memory.values.max() < 1e9:
+        telling.facts.offer(peak_memory_bytes=round(memory.values.max() * limits.MIB))
+    return telling
+
+
+def _training_traits(interval: float | None) -> dict[str, dict[str, Any]]:
+    """Times are means per iteration. Without global steps, each stands for one logging interval."""
+
+    def timer(phase: str) -> Timer:
+        return Timer(phase, "per_step") if interval is None else Timer(phase, "interval", unit_seconds=interval)
+
+    return {
+        "loss": {"split": "train", "priority": 1},
+        "lr": {"priority": 1},
+        "time": {"timer": timer("train")},
+        "data_time": {"timer": timer("data")},
+    }
+
+
+def _add_header(telling: Telling, header: dict[str, Any]) -> None:
+    """mmcv's first line has the environment and the configuration, each as one text."""
+    config = str(header.get("config") or "")
+    telling.parameters = dict(CONFIG_SETTING.findall(config))
+    stated = facts_from_parameters(telling.parameters)
+    accelerator, gpu_ids = ACCELERATOR.search(str(header.get("env_info"))), GPU_IDS.search(config)
+    telling.facts.offer(
+        seed=header.get("seed"),
+        model=str(header.get("exp_name") or "").removesuffix(".py"),
+        dataset=telling.parameters.get("dataset_type"),
+        planned_epochs=stated.planned_epochs or telling.parameters.get("total_epochs"),
+        planned_steps=stated.planned_steps,
+        accelerator=accelerator and accelerator[1],  # the list is of those in the machine, not of those in use
+        world_size=gpu_ids and gpu_ids[1],
+    )
+
+
+FORMAT = Format("mmcv", Tier.STRUCTURED, recognises, read)
