@@ -1,0 +1,40 @@
+"""The console output of a training job that logged no metrics: one run, with its incidents and stated facts."""
+
+import re
+
+from trainhouse.formats.evidence.excerpt import ANY_CUE, take_excerpt
+from trainhouse.formats.evidence.facts import is_source_code
+from trainhouse.formats.evidence.incidents import find_reports
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import Reading, Telling
+
+# Any program can end like this, so these make a run only beside a sign of training.
+COMMON_KINDS = {"exception", "interrupted", "process_killed", "disk_full", "rate_limited"}
+FRAMEWORK = re.compile(
+    r"[/\\](?:torch|tensorflow|keras|jax|deepspeed|transformers|(?:pytorch_)?lightning|megatron)[/\\]"
+    r"|\[rank\d+\]|NCCL|^wandb: ",
+    re.MULTILINE,
+)
+TRAINING = re.compile(r"(?i)train|epoch|\[rank\d+\]|^wandb: ", re.MULTILINE)
+DOCUMENT = re.compile(r"^(?:```|~~~|#!/|#include |<(?:!DOCTYPE|html|\?xml)|\.\. code)|\A[\[{]\s*[\"{]", re.MULTILINE)
+HEADING = re.compile(r"^#{1,4} [A-Za-z].*[^#\s]$", re.MULTILINE)
+SERVER = re.compile(r'"(?:GET|POST|PUT) /\S* HTTP/\d|Uvicorn running on|Serving Flask app|Started server process')
+
+
+def recognises(log: LogFile) -> bool:
+    sample = log.console.sample
+    if not (re.search(ANY_CUE, sample) or FRAMEWORK.search(sample)):
+        return False
+    return not (HEADING.match(sample) or DOCUMENT.search(sample) or is_source_code(sample) or SERVER.search(sample))
+
+
+def read(log: LogFile) -> Reading:
+    """The events themselves are added afterwards, as for every console log."""
+    kinds = {report.message.kind for report in find_reports(take_excerpt(log.console, []).cued)}
+    sample = log.console.sample
+    is_run = kinds - COMMON_KINDS or (kinds and FRAMEWORK.search(sample) and TRAINING.search(sample))
+    return Reading([Telling(first_line=1)] if is_run else [])
+
+
+FORMAT = Format("distributed_console", Tier.INCIDENTS, recognises, read)

@@ -1,0 +1,1 @@
+"""What a console log says beside its metrics: incidents, hardware, settings and times."""
