@@ -1,0 +1,96 @@
+"""Console output of Keras 1, 2 and 3 `fit`, with progress bars (verbose 1) or one line an epoch (verbose 2).
+
+Epoch 2/30
+313/313 [==============================] - 13s 39ms/step - loss: 0.2732 - val_loss: 0.2288
+313/313 ━━━━━━━━━━━━━━━━━━━━ 13s 39ms/step - loss: 0.2732 - val_loss: 0.2288
+313/313 - 13s - loss: 0.2732 - val_loss: 0.2288 - 13s/epoch - 39ms/step
+"""
+
+import re
+
+import polars as pl
+
+from trainhouse.formats.console.keras_fits import EPOCH_HEADER, FINAL_LINE, Epoch, FinalLine, Fit, fits_in
+from trainhouse.formats.console.labelled_numbers import cut_record
+from trainhouse.formats.console.stated_lines import closing_lines
+from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
+
+EPOCH_TIME, STEP_TIME = "epoch time", "time per step"
+EARLY_STOP = r"Epoch \d+: early stopping"
+BAR = re.compile(r"\d+/\d+ (?:\[[=>.]+\] - |━+ )")
+ROUNDING_MATTERS_BELOW_SECONDS = 10
+
+
+def recognises(log: LogFile) -> bool:
+    sample = log.console.sample
+    if "loss: " not in sample:
+        return False
+    if BAR.search(sample):
+        return True
+    return bool(re.search(EPOCH_HEADER, sample, re.MULTILINE) and re.search(FINAL_LINE, sample, re.MULTILINE))
+
+
+def read(log: LogFile) -> Reading:
+    cut_line = cut_record(log.console)
+    tellings = [_telling(fit) for fit in fits_in(log.console, cut_line)]
+    for telling, _ in closing_lines(log.console, tellings, EARLY_STOP):
+        telling.facts.offer(status="finished")
+    return Reading(tellings, partial=cut_line is not None)
+
+
+def _telling(fit: Fit) -> Telling:
+    rows = [_row(fit, epoch) for epoch in fit.epochs]
+    if _counts_steps(fit):
+        steps = (fit.epochs[0].number - 1) * (fit.epochs[0].final.total or 0)
+        for row, epoch in zip(rows, fit.epochs, strict=True):
+            steps += epoch.final.total or 0
+            row[STEP] = steps
+    records = pl.DataFrame(rows, infer_schema_length=None, strict=False)
+    records = records.select(column for column in records if column.null_count() < len(column))
+    curves = curves_from_frame(records, "epoch", traits={EPOCH_TIME: {"timer": Timer()}, STEP_TIME: {"role": NO_ROLE}})
+    last_line = fit.evaluations[-1].line if fit.evaluations else fit.epochs[-1].final.line
+    telling = Telling(curves + _evaluation_curves(fit.evaluations), first_line=fit.first_line, last_line=last_line)
+    telling.facts.offer(planned_epochs=fit.planned_epochs, train_samples=fit.train_samples)
+    return telling
+
+
+def _row(fit: Fit, epoch: Epoch) -> dict[str, float | None]:
+    final = epoch.final
+    at = {LINE: final.line, EPOCH: epoch.number, LOGGED_EPOCH: epoch.logged, TIMESTAMP: final.timestamp}
+    step_time = None if fit.train_samples else final.unit_seconds
+    return {**at, **final.metrics, EPOCH_TIME: _seconds(final), STEP_TIME: step_time}
+
+
+def _counts_steps(fit: Fit) -> bool:
+    """Before TensorFlow 2.2 a bar over arrays counts samples, and says so only in a fit that validates."""
+    finals = [epoch.final for epoch in fit.epochs]
+    if fit.train_samples or any(final.total is None for final in finals):
+        return False
+    return any(final.validates or final.is_keras3 or final.epoch_seconds is not None for final in finals)
+
+
+def _seconds(final: FinalLine) -> float:
+    """Whole seconds say little of a short epoch; the time per step refines them, where the two agree."""
+    if final.seconds < ROUNDING_MATTERS_BELOW_SECONDS:
+        for finer in (final.epoch_seconds, (final.unit_seconds or 0) * (final.total or 0)):
+            if finer and abs(finer - final.seconds) <= 0.5:
+                return finer
+    return final.seconds
+
+
+def _evaluation_curves(evaluations: list[FinalLine]) -> list[Curve]:
+    """`evaluate` does not say which data it ran on, so its figures take no role."""
+    rows = [
+        {LINE: final.line} | {f"evaluate {label}": value for label, value in final.metrics.items()}
+        for final in evaluations
+    ]
+    curves = curves_from_frame(pl.DataFrame(rows, infer_schema_length=None), "run")
+    for curve in curves:
+        curve.role = NO_ROLE
+    return curves
+
+
+FORMAT = Format("keras_console", Tier.CONSOLE, recognises, read)

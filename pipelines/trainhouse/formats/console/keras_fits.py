@@ -1,0 +1,167 @@
+"""Find the `fit` calls in Keras console output, and the line that closes each epoch.
+
+`evaluate` and `predict` draw the same bar as `fit`, before, inside and after its epochs.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
+
+EPOCH_HEADER = r"Epoch +(?P<epoch>\d{1,7})/(?P<planned>\d{1,7})(?:$| +\d+/\d+ [\[━-])"
+FINAL_LINE = (
+    r"(?:(?P<done>\d{1,12})/(?P<total>\d{1,12}) +(?P<bar>\[=+\] - |━+ |- )|^-? ?)"
+    r"(?P<seconds>\d{1,9})s(?: (?:- )?\d+[mu]?s/(?:step|sample))? - [A-Za-z_][^\s:]*: "
+)
+TRAIN_ON = r"^Train (?:on (?P<samples>\d+) samples|(?:on|for) \d+ steps)"
+MODEL_SUMMARY = r"^Total params: "
+METRIC = re.compile(rf"- ([A-Za-z_][^:]*?): ({NUMBER})(?![.\d])")
+DURATION = re.compile(r"(\d+)(s|ms|us)/(step|sample|epoch)")
+SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+
+
+@dataclass(frozen=True)
+class FinalLine:
+    """A bar drawn full, or the one line of verbose 2."""
+
+    line: int
+    timestamp: float | None
+    total: int | None
+    seconds: int
+    unit_seconds: float | None
+    epoch_seconds: float | None
+    is_keras3: bool
+    metrics: dict[str, float]
+
+    @property
+    def validates(self) -> bool:
+        return any(label.startswith("val_") for label in self.metrics)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    logged: int | None
+    final: FinalLine
+
+
+@dataclass
+class Fit:
+    first_line: int
+    planned_epochs: int | None
+    train_samples: int | None
+    epochs: list[Epoch] = field(default_factory=list)
+    evaluations: list[FinalLine] = field(default_factory=list)
+
+
+@dataclass
+class Stretch:
+    """From one `Epoch n/m` header to the next. TensorFlow 2 prints none for a fit of one epoch."""
+
+    line: int
+    epoch: int | None
+    planned: int | None
+    train_samples: int | None
+    follows_summary: bool
+    finals: list[FinalLine] = field(default_factory=list)
+
+
+def fits_in(console: Console, cut_line: int | None) -> list[Fit]:
+    fits: list[Fit] = []
+    stretches = [stretch for stretch in _stretches(console, cut_line) if stretch.finals]
+    for stretch in stretches:
+        fit = fits[-1] if fits else None
+        final = _closing_line(stretch)
+        if fit is None or not _continues(fit, stretch, final):
+            fit = Fit(stretch.line, stretch.planned if stretch.planned != 1 else None, stretch.train_samples)
+            fits.append(fit)
+        elif stretch is stretches[-1] and _awaits_validation(fit, final):
+            break
+        number = stretch.epoch if fit.planned_epochs and stretch.epoch else len(fit.epochs) + 1
+        fit.epochs.append(Epoch(number, stretch.epoch, final))
+        fit.evaluations = [later for later in stretch.finals if later.line > final.line]
+    return fits
+
+
+def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
+    wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON, MODEL_SUMMARY)))
+    rows = console.scan(lambda chunk: chunk.filter(wanted).select("line", "text", timestamp()))
+    stretch: Stretch | None = None
+    samples, follows_summary = None, False
+    for line, text, moment in rows.iter_rows():
+        if train_on := re.search(TRAIN_ON, text):
+            samples = int(train_on["samples"] or 0) or None
+        follows_summary |= bool(re.search(MODEL_SUMMARY, text))
+        header = re.search(EPOCH_HEADER, text)
+        final = _final_line(line, text, moment) if line != cut_line else None
+        is_headless_epoch = final and final.validates and (stretch is None or _is_single_closed_epoch(stretch))
+        if header or is_headless_epoch:
+            if stretch:
+                yield stretch
+            epoch, planned = (int(header["epoch"]), int(header["planned"])) if header else (None, None)
+            stretch, follows_summary = Stretch(line, epoch, planned, samples, follows_summary), False
+        if stretch and final:
+            _add_final(stretch, final)
+    if stretch:
+        yield stretch
+
+
+def _is_single_closed_epoch(stretch: Stretch) -> bool:
+    return stretch.epoch is None and any(final.validates for final in stretch.finals)
+
+
+def _add_final(stretch: Stretch, final: FinalLine) -> None:
+    """Keras 3 draws the full bar twice: after the last batch, with 0s to go, and again with the epoch's time."""
+    last = stretch.finals[-1] if stretch.finals else None
+    if last and last.is_keras3 and last.seconds == 0 and last.total == final.total and not last.validates:
+        is_redrawn = final.line - last.line <= 1 and final.metrics.keys() >= last.metrics.keys()
+        if is_redrawn:
+            stretch.finals.pop()
+    stretch.finals.append(final)
+
+
+def _final_line(line: int, text: str, moment: float | None) -> FinalLine | None:
+    # A capture that drops carriage returns leaves all drawings of a bar on one line.
+    drawings = list(re.finditer(FINAL_LINE, text))
+    if not drawings:
+        return None
+    drawing = drawings[-1]
+    total = int(drawing["total"]) if drawing["total"] else None
+    # Where drawings run together, the previous one's last digits stand before this one's count.
+    if total and total > 1 and not drawing["done"].endswith(drawing["total"]):
+        return None
+    rest = text[drawing.end("seconds") :]
+    durations = {per: int(count) * SECONDS_IN[unit] for count, unit, per in DURATION.findall(rest)}
+    pairs = METRIC.findall(rest)
+    metrics = {label.rpartition(" - ")[2]: float(value) for label, value in pairs}
+    if not any("loss" in label for label in metrics):
+        return None
+    unit_seconds = durations.get("step", durations.get("sample"))
+    is_keras3 = "━" in (drawing["bar"] or "")
+    return FinalLine(
+        line, moment, total, int(drawing["seconds"]), unit_seconds, durations.get("epoch"), is_keras3, metrics
+    )
+
+
+def _closing_line(stretch: Stretch) -> FinalLine:
+    """The line with validation figures; else the longest bar, as callbacks evaluate on less data than training."""
+    return max(stretch.finals, key=lambda final: (final.validates, final.total is None, final.total or 0))
+
+
+def _continues(fit: Fit, stretch: Stretch, final: FinalLine) -> bool:
+    last = fit.epochs[-1]
+    if stretch.planned in (None, 1):
+        # A loop around `fit(epochs=1)` is one training, until another model is built.
+        return fit.planned_epochs is None and not stretch.follows_summary and last.final.total == final.total
+    if fit.planned_epochs == last.number == stretch.planned - 1 and stretch.epoch == stretch.planned:
+        fit.planned_epochs = stretch.planned  # a loop that raises `initial_epoch` and `epochs` by one
+    return stretch.planned == fit.planned_epochs and (stretch.epoch or 0) > last.number
+
+
+def _awaits_validation(fit: Fit, final: FinalLine) -> bool:
+    """Whether the log ends on the bar that Keras 3 draws before it validates."""
+    validated = all(epoch.final.validates for epoch in fit.epochs)
+    return validated and final.is_keras3 and final.seconds == 0 and not final.validates

@@ -1,0 +1,55 @@
+"""Spread the `label: number` pairs of many lines into one column for each label."""
+
+import re
+
+import polars as pl
+
+from trainhouse.formats.reading.console_text import Console
+
+MEAN = " (mean)"
+"""Ends the name of the column that holds a label's running mean."""
+
+
+def spread(rows: pl.DataFrame, pair: str) -> pl.DataFrame:
+    """Replace the column `pairs` by numeric columns. Of a label that a line repeats, the first value counts.
+
+    `pair` is a pattern with the groups `label`, `value` and, if the format prints one, `mean`.
+    """
+    rows = rows.with_row_index("_row")
+    found = (
+        rows.lazy()
+        .select("_row", pl.col("pairs").str.extract_all(pair))
+        .explode("pairs")
+        .select("_row", pl.col("pairs").str.extract_groups(f"^{pair}"))
+        .unnest("pairs")
+        .with_columns(pl.exclude("_row", "label").cast(pl.Float64, strict=False))
+        .drop_nulls("label")
+        .collect()
+    )
+    columns = []
+    for (label,), points in found.partition_by("label", as_dict=True, include_key=False).items():
+        points = points.filter(pl.col("_row").ne_missing(pl.col("_row").shift()))
+        for group, name in (("value", f"{label}"), ("mean", f"{label}{MEAN}")):
+            if group in points.columns and points[group].null_count() < len(points):
+                empty = pl.Series(name, dtype=pl.Float64).extend_constant(None, len(rows))
+                columns.append(empty.scatter(points["_row"], points[group]))
+    return rows.drop("_row", "pairs").hstack(columns)
+
+
+def cut_record(console: Console) -> int | None:
+    """The last line's number, if it has no line end and stops short of what earlier lines like it print."""
+    if console.cut_line is None:
+        return None
+    recent = console.scan(lambda rows: rows.tail(500))
+    if recent.is_empty() or recent["line"][-1] != console.cut_line:
+        return None
+    *earlier, last = (_outline(text) for text in recent["text"])
+    longer = any(outline != last and outline.startswith(last) for outline in earlier)
+    is_whole = last in earlier and (not longer or not last.endswith("9"))
+    return console.cut_line if longer and not is_whole else None
+
+
+def _outline(text: str) -> str:
+    """A line with its numbers made alike, but for their count of decimals, so that 2.3 is the start of 2.345."""
+    text = re.sub(r"(?<=\.)\d+", lambda decimals: "9" * len(decimals[0]), text[-2000:])
+    return re.sub(r"(?<![.\d])-?\d+", "0", text).replace(" ", "")

@@ -1,0 +1,159 @@
+"""Each epoch's results: the running means that its passes ended on, and the summary lines that follow them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.console.meters.batches import PAIR
+from trainhouse.formats.console.meters.passes import LEAST_SHARE, Pass, Place
+from trainhouse.formats.reading.curves import floats
+from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Timer
+from trainhouse.vocabulary import kinds, split_of, understand
+
+RESULT_WORDS = r"(?i)loss|acc|prec|top-?[0-9]|err|iou|dice|auc|map|f1|ppl|psnr|recall|stats:|total time"
+SUMMARY = re.compile(r"(?:^|\s)\* +[A-Za-z]|Averaged stats:|^Test:.* Acc@1 |^Test set: ")
+DURATION = r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)"
+TOTAL_TIME = re.compile(rf"Total time: {DURATION}(?: \((\d+\.\d+) s / it\))?")
+CORRECT_OF_TOTAL = re.compile(r"(?<=[:=]) ?(\d+)/ ?([1-9]\d*) ?\(\s*[\d.]+%\)")
+COCO_KIND = re.compile(r"IoU metric: (\w+)")
+COCO_LINE = re.compile(r"\((A[PR])\) @\[ IoU=(\S+) +\| area= *(\w+) \| maxDets= *(\d+) \] = +(\d\.\d+)")
+PASS_TIME = "pass time"
+STEP_TIME_LABELS = ("time", "batch time", "batch_time", "batchtime", "time-batch")
+
+
+class Trust(IntEnum):
+    """Which of several tellings of one result counts."""
+
+    MEAN_OF_MOST_BATCHES = 0
+    SCRIPTS_OWN_LINE = 1
+    MEAN_OF_ALL_BATCHES = 2
+    SUMMARY = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    label: str
+    split: Split | None
+    variant: str
+    value: float
+    place: Place
+    line: int
+    timestamp: float | None
+    trust: Trust
+
+
+def pass_results(passes: Sequence[Pass]) -> Iterator[Result]:
+    for pass_ in passes:
+        if not pass_.ran_to_its_end or pass_.share < LEAST_SHARE:
+            continue
+        trust = Trust.MEAN_OF_ALL_BATCHES if pass_.share == 1 else Trust.MEAN_OF_MOST_BATCHES
+        at = (pass_.place, pass_.last_line, pass_.timestamp, trust)
+        for label, mean in pass_.means.items():
+            yield Result(label, pass_.split, pass_.variant, mean, *at)
+            if label.lower() in STEP_TIME_LABELS:
+                yield Result(PASS_TIME, pass_.split, pass_.variant, mean * pass_.batches, *at)
+
+
+def line_results(passes: Sequence[Pass], lines: Sequence[tuple[int, str, float | None]]) -> Iterator[Result]:
+    """`lines` are (number, text, timestamp) of the lines that follow a pass; each reports on the one before it."""
+    ends = [pass_.last_line for pass_ in passes]
+    coco_kind = ""
+    for line, text, timestamp in lines:
+        pass_ = passes[bisect_left(ends, line) - 1]
+        result = Result("", pass_.split, pass_.variant, 0, pass_.place, line, timestamp, Trust.SUMMARY)
+        if total := TOTAL_TIME.search(text):
+            yield replace(result, label=PASS_TIME, value=_pass_seconds(total, pass_.batches))
+        elif kind := COCO_KIND.search(text):
+            coco_kind = f"{kind[1]} "
+        elif coco := COCO_LINE.search(text):
+            label = f"{coco_kind}{coco[1]} IoU={coco[2]} area={coco[3]} maxDets={coco[4]}"
+            yield replace(result, label=label, split="validation", value=float(coco[5]))
+        else:
+            yield from _stated(text, result)
+
+
+def duration_seconds(duration: re.Match[str]) -> int:
+    """Of a match that opens with the groups of `DURATION`."""
+    days, hours, minutes, seconds = (int(part or 0) for part in duration.groups()[:4])
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def _pass_seconds(total: re.Match[str], batches: int) -> float:
+    """The total is cut to whole seconds; the time per iteration beside it gives the fraction back."""
+    whole = duration_seconds(total)
+    exact = float(total[5] or 0) * batches
+    return exact if whole <= exact < whole + 1 else whole
+
+
+def _stated(text: str, after: Result) -> Iterator[Result]:
+    is_summary, is_average = bool(SUMMARY.search(text)), "Averaged stats:" in text
+    text = CORRECT_OF_TOTAL.sub(lambda counts: f" {100 * int(counts[1]) / int(counts[2])}", text)
+    text, names_ema = re.subn(r"\(?\bEMA\b\)?", "", text)
+    variant = after.variant or ("EMA" if names_ema else "")
+    for pair in re.finditer(PAIR, text):
+        label, so_far = pair["label"], text[: pair.end("label")]
+        if {"best", "echo"} & set(kinds(so_far, "mark")) and not is_average:
+            return
+        if not is_summary and understand(label).quantity is None:
+            continue
+        split = after.split if is_average else split_of(so_far) or _unnamed_split(text, label, after, is_summary)
+        trust = Trust.SUMMARY if is_summary else Trust.SCRIPTS_OWN_LINE
+        value = float(pair["mean"] or pair["value"])
+        yield replace(after, label=label, split=split, variant=variant, value=value, trust=trust)
+
+
+def _unnamed_split(text: str, label: str, after: Result, is_summary: bool) -> Split | None:
+    if after.split == "train":
+        return "validation" if is_summary else None
+    # A line that closes an epoch may give its training loss after the evaluation has run.
+    closes_epoch = "epoch" in text.lower() and understand(label).quantity == "loss"
+    return after.split if is_summary or not (closes_epoch or split_of(text)) else None
+
+
+def result_curves(results: Sequence[Result], passes: Sequence[Pass]) -> list[Curve]:
+    """One curve for each label, split and variant, with the most trusted result of each place."""
+    has_both = any(pass_.split == "test" for pass_ in passes) or any(
+        result.split == "validation" and result.trust == Trust.SCRIPTS_OWN_LINE and split_of(result.label)
+        for result in results
+    )
+    series: dict[tuple[str, Split | None, str], dict[Place, Result]] = {}
+    for result in sorted(results, key=lambda result: (-result.trust, result.line)):
+        split = "validation" if result.split == "test" and not has_both else result.split
+        series.setdefault((result.label, split, result.variant), {}).setdefault(result.place, result)
+    places = list(dict.fromkeys(pass_.place for pass_ in passes))
+    curves = []
+    for (label, split, variant), by_place in series.items():
+        points = sorted(by_place.values(), key=lambda result: result.line)
+        name = f"{label} ({variant})" if variant else label
+        values = floats([point.value for point in points])
+        grain = _grain(points, places)
+        curves.append(Curve(name, grain, values, _positions(points), split, **_traits(points, split)))
+    return curves
+
+
+def _grain(points: Sequence[Result], places: Sequence[Place]) -> Grain:
+    first = points[0]
+    is_extra = first.trust == Trust.SCRIPTS_OWN_LINE or "pass" in first.variant or first.split == "test"
+    if first.place.epoch is None or (is_extra and len(places) > 1 and first.place == places[-1]):
+        return "run"
+    return "epoch" if all(float(point.place.epoch or 0).is_integer() for point in points) else "step"
+
+
+def _traits(points: Sequence[Result], split: Split | None) -> dict[str, Any]:
+    first = points[0]
+    traits: dict[str, Any] = {"priority": max(point.trust for point in points) - len(Trust) * bool(first.variant)}
+    if first.label == PASS_TIME and not first.variant and split != "test":
+        traits["timer"] = Timer("train" if split == "train" else "validation")
+    elif split is None and understand(first.label).quantity != "learning_rate":
+        traits["role"] = NO_ROLE
+    return traits
+
+
+def _positions(points: Sequence[Result]) -> Positions:
+    rows = [(p.line, p.place.step, p.place.epoch, p.place.logged_epoch, p.timestamp) for p in points]
+    return Positions(*(None if np.isnan(column).all() else column for column in floats(rows).T))

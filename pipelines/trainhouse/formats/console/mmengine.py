@@ -1,0 +1,167 @@
+"""Text logs of OpenMMLab's MMEngine, and of mmcv 1.x before it.
+
+Epoch(train)  [1][100/137]  lr: 2.0000e-02  eta: 0:18:09  time: 0.3239  memory: 2956  loss: 2.8597
+Iter(val) [500/500]    aAcc: 81.0200  mIoU: 41.3500  data_time: 0.0021  time: 0.0312
+Epoch [1][50/7330]	lr: 1.978e-03, eta: 8:02:11, time: 0.329, data_time: 0.051, memory: 3911, loss: 1.7213
+"""
+
+import re
+
+import polars as pl
+
+from trainhouse import limits
+from trainhouse.formats.console.labelled_numbers import cut_record, spread
+from trainhouse.formats.console.stated_lines import opening_lines
+from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
+from trainhouse.formats.reading.curves import (
+    EPOCH,
+    LINE,
+    LOGGED_EPOCH,
+    POSITION_COLUMNS,
+    STEP,
+    TIMESTAMP,
+    curves_from_frame,
+)
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import NO_ROLE, Curve, Grain, Reading, Split, Telling, Timer
+
+HEADING = (
+    r"(?P<unit>Epoch|Iter)(?:\((?P<mode>train|val|test)\))? *(?:\[ *(?P<epoch>[0-9]{1,6})\])?"
+    r"\[ *(?P<batch>[0-9]{1,9})(?:/(?P<batches>[1-9][0-9]{0,8}))?\]\s"
+)
+PAIR = rf"(?P<label>[A-Za-z0-9_][A-Za-z0-9_@./()+-]*): (?P<value>{NUMBER})(?:,|\s\s|\t|\s?$)"
+OWN_LINE = re.compile(rf"{HEADING}.*(?:\btime: [\d.]+,? +data_time: |\bdata_time: [\d.]+  time: )")
+BANNER = r"System environment:|Environment info:"
+SETTINGS = (
+    r"^GPU number: (?P<world_size>\d+)"
+    r"|(?:^|train_cfg = .*|runner = .*)\bmax_epochs ?= ?(?P<planned_epochs>\d+)"
+    r"|workflow: .*max: (?P<stated_epochs>\d+) epochs"
+)
+LOADER = r"^(?P<section>\w+) = dict\(|^batch_size=(?P<size>\d+),"
+TRAITS: dict[str, dict[str, object]] = {
+    "loss": {"priority": 1},
+    "lr": {"priority": 1},
+    "time": {"timer": Timer("train", "sampled_step")},  # the mean of a window of iterations
+}
+EVALUATION_ROLES = {"aAcc": "val_accuracy", "mAcc": NO_ROLE}  # of all pixels; averaged over classes
+
+UNIT, MODE, BATCH, BATCHES, LAUNCH = "_unit", "_mode", "_batch", "_batches", "_launch"
+IS_TRAINING = pl.col(MODE) == "train"
+
+
+def recognises(log: LogFile) -> bool:
+    sample = log.console.sample
+    if "data_time: " in sample and OWN_LINE.search(sample):
+        return True
+    # The configuration and the weights' initialisation can fill thousands of lines before the first record.
+    return bool(re.search(r" - mm\w+ - INFO - ", log.head_text))
+
+
+def read(log: LogFile) -> Reading:
+    cut_line = cut_record(log.console)
+    rows = log.console.scan(_records).filter(pl.col(LINE).ne_missing(cut_line))
+    if rows.is_empty():
+        return Reading()
+    banners = log.console.matching(BANNER)["line"]
+    tellings = [_telling(launch) for launch in _with_launches(rows, banners).partition_by(LAUNCH)]
+    tellings = [telling for telling in tellings if telling.curves]
+    for telling, banner_line in zip(tellings, _own_banners(tellings, banners), strict=True):
+        telling.first_line = banner_line or telling.first_line
+    _add_settings(log.console, tellings)
+    return Reading(tellings, partial=cut_line is not None)
+
+
+def _records(rows: pl.DataFrame) -> pl.DataFrame:
+    text, heading = pl.col("text"), pl.col("heading").struct
+    mode = heading["mode"].fill_null("train")
+    # An evaluation's progress lines have `eta`; its result has none.
+    rows = rows.filter(text.str.contains(HEADING)).with_columns(heading=text.str.extract_groups(HEADING))
+    rows = rows.filter((mode == "train") | ~text.str.contains("eta: [0-9]+(?::| day)"))
+    parsed = rows.select(
+        pl.col("line").alias(LINE),
+        timestamp().alias(TIMESTAMP),
+        heading["unit"].alias(UNIT),
+        mode.alias(MODE),
+        heading["epoch"].cast(pl.Int64).alias(LOGGED_EPOCH),
+        heading["batch"].cast(pl.Int64).alias(BATCH),
+        heading["batches"].cast(pl.Int64).alias(BATCHES),
+        # MMEngine puts one space between the rates of several parameter groups.
+        pairs=text.str.replace(rf"^.*?{HEADING}", "").str.replace_all(r"(e[-+][0-9]+) ", "$1  "),
+    )
+    return spread(parsed, PAIR)
+
+
+def _with_launches(rows: pl.DataFrame, banners: pl.Series) -> pl.DataFrame:
+    position = pl.when(IS_TRAINING).then(pl.col(LOGGED_EPOCH).fill_null(0) * 2**32 + pl.col(BATCH))
+    went_back = position < position.forward_fill().shift()
+    after_banner = pl.lit(banners.search_sorted(rows[LINE]).cast(pl.Int64)).diff() > 0
+    repeats = (position == position.shift()).fill_null(False) & ~after_banner.fill_null(False)
+    launch = (went_back.fill_null(False) | after_banner.fill_null(False)).cum_sum()
+    return rows.with_columns(launch.alias(LAUNCH)).filter(~repeats)
+
+
+def _own_banners(tellings: list[Telling], banners: pl.Series) -> list[int | None]:
+    ends = [0, *(telling.last_line or 0 for telling in tellings)]
+    return [
+        next((line for line in reversed(banners) if end < line <= (telling.first_line or 0)), None)
+        for end, telling in zip(ends, tellings, strict=False)
+    ]
+
+
+def _telling(rows: pl.DataFrame) -> Telling:
+    training = rows.filter(IS_TRAINING & pl.col(BATCHES).is_not_null())
+    # With an iteration-based loop and epoch-based logging, the count runs past the data set's length.
+    by_epoch = training[LOGGED_EPOCH].null_count() == 0 and (training[BATCH] <= training[BATCHES]).all()
+    rows = _by_epoch(rows, training) if by_epoch else _by_iteration(rows)
+    grain: Grain = "run" if training.is_empty() else "epoch" if by_epoch else "step"
+    curves = _curves(rows.filter(IS_TRAINING, pl.col(BATCHES).is_not_null()), "step", "train")
+    curves += _curves(rows.filter(pl.col(MODE) == "val"), grain, "validation")
+    curves += _curves(rows.filter(pl.col(MODE) == "test"), "run", "test")
+    telling = Telling(curves, first_line=rows[LINE][0], last_line=rows[LINE][-1])
+    memory = training["memory"].max() if "memory" in training.columns else None
+    telling.facts.offer(
+        planned_steps=training.filter(pl.col(UNIT) == "Iter")[BATCHES].max(),
+        peak_memory_bytes=memory * limits.MIB if isinstance(memory, float) else None,
+    )
+    return telling
+
+
+def _by_epoch(rows: pl.DataFrame, training: pl.DataFrame) -> pl.DataFrame:
+    """Epochs count from 1, and a result carries the epoch that it closes."""
+    epoch_length = pl.lit(training[BATCHES].max(), pl.Int64)
+    logged = pl.col(LOGGED_EPOCH).forward_fill()
+    done = pl.when(IS_TRAINING).then(pl.col(BATCH)).otherwise(epoch_length)
+    own_length = pl.when(IS_TRAINING).then(pl.col(BATCHES)).otherwise(epoch_length)
+    step = (logged - 1) * epoch_length + done if training[BATCHES].n_unique() == 1 else pl.lit(None, pl.Int64)
+    return rows.with_columns((logged - 1 + done / own_length).alias(EPOCH), step.alias(STEP))
+
+
+def _by_iteration(rows: pl.DataFrame) -> pl.DataFrame:
+    """A result's own counter is the length of the validation set, so it takes the last step trained."""
+    step = pl.when(IS_TRAINING).then(pl.col(BATCH)).forward_fill().fill_null(0)
+    return rows.with_columns(step.alias(STEP), pl.lit(None).alias(EPOCH), pl.lit(None).alias(LOGGED_EPOCH))
+
+
+def _curves(rows: pl.DataFrame, grain: Grain, split: Split) -> list[Curve]:
+    known = [name for name in POSITION_COLUMNS if rows[name].null_count() < len(rows)]
+    # COCO's evaluator writes -1 for an object size that the data does not have.
+    scores = pl.col("^.*A[PR].*$").replace(-1.0, None)
+    records = rows.select(*known, pl.exclude("^_.*$")).with_columns(scores)
+    if split == "train":
+        return curves_from_frame(records, grain, split, TRAITS)
+    return curves_from_frame(records, grain, split, {label: {"role": role} for label, role in EVALUATION_ROLES.items()})
+
+
+def _add_settings(console: Console, tellings: list[Telling]) -> None:
+    for telling, setting in opening_lines(console, tellings, SETTINGS):
+        planned = None if telling.facts.planned_steps else setting["planned_epochs"] or setting["stated_epochs"]
+        telling.facts.offer(world_size=setting["world_size"], planned_epochs=planned)
+    section = None
+    for telling, entry in opening_lines(console, tellings, LOADER):
+        section = entry["section"] or section
+        if entry["size"] and section == "train_dataloader" and telling.facts.world_size:
+            telling.facts.offer(batch_size=int(entry["size"]) * telling.facts.world_size)
+
+
+FORMAT = Format("mmengine_console", Tier.CONSOLE, recognises, read)
