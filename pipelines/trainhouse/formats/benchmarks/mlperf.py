@@ -1,0 +1,91 @@
+"""MLPerf Training and HPC result logs. A run's time is from `run_start` to `run_stop`, as the benchmark's rules say."""
+
+import re
+
+from trainhouse.formats.benchmarks.mlperf_curves import is_measure, run_curves
+from trainhouse.formats.benchmarks.mlperf_records import RECORD_START, Record, read_records
+from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.records import Reading, Status, Telling
+
+SUBMISSION = re.compile(
+    r"(?:.*/(?P<round>[^/]+))?/(?P<submitter>[^/]+)/results/(?P<system>[^/]+)/(?:strong/|weak/)?(?P<benchmark>[^/]+)"
+)
+OPENING_KEYS = {"init_start", "cache_clear", "run_clear_caches", "submission_benchmark", "run_start"}
+PROGRESS_KEYS = {"run_stop", "epoch_stop", "block_stop", "eval_accuracy"}
+NOT_A_SETTING = re.compile(r".*_(?:start|stop)|weights_initialization|cache_clear|status|train_epoch")
+SAMPLES_IN_BATCHES = {"ssd", "retinanet"}  # their `train_samples` is the length of a data loader
+
+
+def recognises(log: LogFile) -> bool:
+    return bool(RECORD_START.search(log.head_text) or RECORD_START.search(log.console.sample))
+
+
+def read(log: LogFile) -> Reading:
+    records, broken = read_records(log.console)
+    place = found.groupdict() if (found := SUBMISSION.fullmatch(log.folder)) else {}
+    tellings = [telling for run in _runs(records) if (telling := _telling(run, place))]
+    message = f"{len(broken)} record(s) are cut short or garbled, the first on line {broken[0]}" if broken else None
+    return Reading(tellings, partial=bool(broken), message=message)
+
+
+def _runs(records: list[Record]) -> list[list[Record]]:
+    """Every rank may log the opening records, so only those after some progress, and before a start, open a run."""
+    runs: list[list[Record]] = [[]]
+    opening: int | None = None
+    has_started = has_progressed = False
+    for record in records:
+        if has_progressed and opening is None and record.key in OPENING_KEYS:
+            opening = len(runs[-1])
+        if opening is not None and record.key == "run_start":
+            runs[-1:] = runs[-1][:opening], runs[-1][opening:]
+            opening, has_progressed = None, False
+        runs[-1].append(record)
+        has_started |= record.key == "run_start"
+        if record.key in PROGRESS_KEYS:
+            opening, has_progressed = None, has_started
+    return runs
+
+
+def _telling(records: list[Record], place: dict[str, str | None]) -> Telling | None:
+    first = {record.key: record for record in reversed(records)}
+    start, stop = first.get("run_start"), first.get("run_stop")
+    if not start and "eval_accuracy" not in first:
+        return None
+    settings = {key: record.value for key, record in reversed(first.items()) if _is_setting(record)}
+    parameters = flatten_parameters(settings)
+    benchmark = parameters.get("submission_benchmark") or records[0].benchmark or place.get("benchmark") or ""
+    system = place.get("system") or parameters.get("submission_platform")
+    converged = stop is not None and str(stop.metadata.get("status", "success")).lower() == "success"
+    identity = {
+        "round": place.get("round"),
+        "submitter": place.get("submitter") or parameters.get("submission_org"),
+        "system": system,
+        "benchmark": benchmark,
+        "converged": str(converged).lower(),
+    }
+    telling = Telling(parameters=parameters | {f"mlperf.{name}": value for name, value in identity.items() if value})
+    status: Status = "finished" if converged else "failed" if stop else "incomplete"
+    telling.facts.offer(
+        experiment=f"{system}/{benchmark}" if system and benchmark else None,
+        model=benchmark,
+        status=status,
+        resumed=False,
+        seed=parameters.get("seed"),
+        batch_size=settings.get("global_batch_size"),
+        train_samples=None if benchmark in SAMPLES_IN_BATCHES else settings.get("train_samples"),
+        started_at=start and moment(start.seconds),
+        wall_seconds=round(stop.seconds - start.seconds, 6) if start and stop else None,
+    )
+    telling.curves, telling.findings = run_curves(records, benchmark, telling.facts.batch_size)
+    telling.first_line, telling.last_line = records[0].line, records[-1].line
+    return telling
+
+
+def _is_setting(record: Record) -> bool:
+    return record.value is not None and not is_measure(record) and not NOT_A_SETTING.fullmatch(record.key)
+
+
+FORMAT = Format("mlperf", Tier.CONSOLE, recognises, read)

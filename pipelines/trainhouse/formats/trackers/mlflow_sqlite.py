@@ -1,0 +1,93 @@
+"""MLflow's SQLite store, read from a copy in memory so that nothing is locked or written beside the user's file."""
+
+import sqlite3
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
+from trainhouse.formats.trackers import mlflow_run
+from trainhouse.formats.trackers.series import Series
+from trainhouse.records import Reading, Sidecar
+
+MAGIC = b"SQLite format 3\0"
+JOURNAL_MODE, WAL, ROLLBACK = slice(18, 20), b"\2\2", b"\1\1"  # in the file's header
+TABLES = {"experiments", "runs", "metrics", "params", "tags"}
+WAL_MESSAGE = (
+    "the database keeps a write-ahead log, and points that are still in its -wal file are not read. "
+    "They appear once MLflow closes it, or after `PRAGMA wal_checkpoint`"
+)
+
+
+def recognises(log: LogFile) -> bool:
+    return log.head.startswith(MAGIC) and (b"run_uuid" in log.head or b"artifact_location" in log.head)
+
+
+def read(log: LogFile) -> Reading:
+    content = bytearray(log.content())
+    message = WAL_MESSAGE if content[JOURNAL_MODE] == WAL else None
+    content[JOURNAL_MODE] = ROLLBACK  # SQLite opens no write-ahead database from memory
+    try:
+        with closing(sqlite3.connect(":memory:")) as store:
+            store.deserialize(content)
+            return _read_store(store, message)
+    except (sqlite3.Error, TypeError, ValueError) as error:
+        raise RejectedFile(
+            f"the MLflow database cannot be read ({error}). If MLflow was writing to it, build again; "
+            "if it is from before MLflow 1.1, run `mlflow db upgrade` on a copy."
+        ) from error
+
+
+def _read_store(store: sqlite3.Connection, message: str | None) -> Reading:
+    if not {name for (name,) in store.execute("select name from sqlite_master where type = 'table'")} >= TABLES:
+        return Reading()
+    reading = Reading(message=message)
+    for run_id, series in _metrics(store):
+        reading.tellings += mlflow_run.run_tellings(run_id, series, has_lines=False)
+    parameters, tags = _pairs(store, "params"), _pairs(store, "tags")
+    runs = store.execute(
+        "select runs.*, experiments.name as experiment from runs left join experiments using (experiment_id)"
+    )
+    for row in runs:
+        run = dict(zip((column[0] for column in runs.description), row, strict=True))
+        run_id = str(run["run_uuid"])
+        settings = flatten_parameters(parameters[run_id])
+        reading.sidecars += [
+            mlflow_run.run_sidecar(run_id, run),
+            mlflow_run.tags_sidecar(run_id, tags[run_id]),
+            Sidecar(facts_from_parameters(settings), settings, key=run_id),
+            Sidecar(mlflow_run.experiment_facts(run["experiment"]), key=run_id),
+        ]
+    return reading
+
+
+def _metrics(store: sqlite3.Connection) -> Iterator[tuple[str, dict[str, Series]]]:
+    rows = store.execute(
+        "select run_uuid, key, value, is_nan, step, timestamp from metrics order by run_uuid, key, timestamp, step"
+    )
+    for run_id, of_run in groupby(rows, itemgetter(0)):
+        series = {}
+        for key, points in groupby(of_run, itemgetter(1)):
+            values, is_nan, steps, milliseconds = np.array([point[2:] for point in points], np.float64).T
+            # SQL has no NaN or infinity: MLflow stores a flag beside a 0, and the largest double.
+            values = np.where(np.abs(values) == sys.float_info.max, np.copysign(np.inf, values), values)
+            series[str(key)] = Series(np.where(is_nan == 1, np.nan, values), steps, milliseconds / 1000, milliseconds)
+        yield str(run_id), {key: one for key, one in series.items() if not key.startswith(mlflow_run.SYSTEM_METRICS)}
+
+
+def _pairs(store: sqlite3.Connection, table: str) -> dict[str, dict[str, str]]:
+    pairs: dict[str, dict[str, str]] = defaultdict(dict)
+    for run_id, key, value in store.execute(f"select run_uuid, key, coalesce(value, '') from {table}"):
+        pairs[str(run_id)][str(key)] = str(value)
+    return pairs
+
+
+FORMAT = Format("mlflow_sqlite", Tier.STRUCTURED, recognises, read, binary=True)

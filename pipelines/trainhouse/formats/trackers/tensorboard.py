@@ -1,0 +1,99 @@
+"""TensorBoard event files from TensorFlow 1 and 2, PyTorch and tensorboardX: every scalar, and the hyperparameters.
+
+A run is often spread over files and sub-folders, so each file is a companion of those in its run's folder.
+"""
+
+import posixpath
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
+from trainhouse.formats.trackers.series import Series, series_by_launch
+from trainhouse.formats.trackers.settings import json_value
+from trainhouse.formats.trackers.tensorboard_records import EventFile, read_events, starts_with_record
+from trainhouse.formats.trackers.tracker_telling import Source, tracker_telling
+from trainhouse.records import Reading, Sidecar, Split
+from trainhouse.vocabulary import split_of
+
+SPLIT_FOLDER = re.compile(r"(?i)train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval(?:uation|_\w+)?")
+HPARAMS_FOLDER = re.compile(r"\d{10}\.\d+")  # `add_hparams` names its sub-folder by the time
+SETTINGS_TEXTS = {"args": "", "model_config": "model_config."}  # the Trainer's, with a prefix for their names
+EVENT_START = b"\x09"  # the key of `wall_time`; a TFRecord data set has the same framing and other messages
+
+
+@dataclass(frozen=True)
+class Place:
+    """What a file's folder says about its series."""
+
+    run_folder: str
+    split: Split | None = None
+    label_suffix: str = ""
+    is_summary: bool = False
+
+
+def recognises(log: LogFile) -> bool:
+    return log.head[12:13] == EVENT_START and starts_with_record(log.head)
+
+
+def read(log: LogFile) -> Reading:
+    events = read_events(log)
+    series, parameters = events.series.joined(), _parameters(events)
+    place = _place(log.folder, series)
+    source = Source(split=place.split, keras=place.split is not None and not place.label_suffix)
+    reading = Reading(partial=bool(events.damaged_count) or events.unread_from is not None, message=_losses(events))
+    for launch in series_by_launch({label + place.label_suffix: one for label, one in series.items()}):
+        telling = tracker_telling(launch, source, parameters)
+        if not telling.curves:
+            continue
+        if place.is_summary:
+            telling.curves = [replace(curve, grain="run", priority=-1) for curve in telling.curves]
+        start = np.min([one.timestamps[0] for one in launch.values()]) if reading.tellings else events.first_time
+        telling.facts.offer(started_at=moment(start))
+        reading.tellings.append(replace(telling, group=place.run_folder, companion=True))
+    if not reading.tellings:
+        reading.sidecars.append(Sidecar(facts_from_parameters(parameters), parameters, folder=place.run_folder))
+        reading.message = reading.message or "it holds no scalars"
+    return reading
+
+
+def _parameters(events: EventFile) -> dict[str, str]:
+    parameters = {}
+    for tag, prefix in SETTINGS_TEXTS.items():
+        if isinstance(settings := json_value(events.texts.get(tag, "")), dict):
+            parameters |= {prefix + name: value for name, value in flatten_parameters(settings).items()}
+    return flatten_parameters(events.hparams) | parameters
+
+
+def _place(folder: str, series: dict[str, Series]) -> Place:
+    parent, name = posixpath.split(folder)
+    if HPARAMS_FOLDER.fullmatch(name) and all(len(one.values) == 1 for one in series.values()):
+        return Place(parent, is_summary=True)
+    if len(series) == 1:
+        # `add_scalars(tag, {key: ...})` writes each key under the bare tag, in `tag_key` or, with tensorboardX, `tag/key`.
+        (tag,) = series
+        for start in (f"/{tag.replace('/', '_')}_", f"/{tag}/"):
+            run_folder, found, key = folder.rpartition(start)
+            if found and key and key.count("/") <= 1 - start.endswith("_"):
+                return Place(run_folder, split_of(key), f"/{key}")
+    split = split_of(name) if SPLIT_FOLDER.fullmatch(name) else None
+    # A run that is merely called `test` has training series of its own.
+    if split and (split == "train" or not any(split_of(label) == "train" for label in series)):
+        return Place(parent, "validation" if name.lower().startswith("eval") else split)
+    return Place(folder)
+
+
+def _losses(events: EventFile) -> str | None:
+    losses = []
+    if events.damaged_count:
+        losses.append(f"{events.damaged_count} record(s) with a wrong checksum were passed over")
+    if events.unread_from is not None:
+        losses.append(f"the record at byte {events.unread_from} is cut short or damaged; those before it were read")
+    return "; ".join(losses) or None
+
+
+FORMAT = Format("tensorboard", Tier.STRUCTURED, recognises, read, binary=True)

@@ -1,0 +1,38 @@
+"""`wandb-history.jsonl`, the history of a Weights & Biases run before version 0.10."""
+
+import re
+
+from trainhouse.formats.json_files.record_columns import Records
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.trackers.series import Series
+from trainhouse.formats.trackers.wandb_run import RUN_FOLDER, history_telling, run_folder, without_media
+from trainhouse.records import Reading
+
+ROW_KEYS = re.compile(r'(?=.*"_step": ?\d)(?=.*"_runtime": ?\d)')
+
+
+def recognises(log: LogFile) -> bool:
+    # A summary has the keys of a row too, and only its name tells it from a history of one row.
+    is_rows = looks_like_json(log) and ROW_KEYS.match(log.head_text.lstrip()) is not None
+    return (is_rows or log.name.startswith("wandb-history.jsonl")) and "summary" not in log.name
+
+
+def read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if not document:
+        return Reading()
+    rows = [row if isinstance(row, dict) else {} for row in document.records]
+    media = {f"{key}/" for row in rows for key, value in row.items() if isinstance(value, dict) and "_type" in value}
+    columns = Records.from_json(document).columns
+    history = {label: Series.in_rows(column.values, column.lines) for label, column in columns.items()}
+    telling = history_telling(without_media(history, media), {}, None, has_lines=True)
+    if not telling.curves:
+        return Reading()
+    named = RUN_FOLDER.fullmatch(log.folder)
+    telling.key, telling.owns = named["id"] if named else None, run_folder(log)
+    return Reading([telling], partial=document.partial, message=document.message)
+
+
+FORMAT = Format("wandb_history", Tier.STRUCTURED, recognises, read)

@@ -1,0 +1,126 @@
+"""Weights & Biases runs: the binary `.wandb` file, and what it shares with the other files of a run folder."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.formats.trackers.series import Series
+from trainhouse.formats.trackers.settings import json_value
+from trainhouse.formats.trackers.tracker_telling import Source, tracker_telling
+from trainhouse.formats.trackers.wandb_records import MAGIC, RunFile, read_run_file
+from trainhouse.records import Reading, RunFacts, Sidecar, Status, Telling
+
+RUN_FOLDER = re.compile(r"(?P<folder>.*/(?:(?:offline-|dry)?run-\d{8}_\d{6}-(?P<id>[^/]+)|latest-run))(?:/files)?")
+INTERRUPTED_EXIT_CODE = 255
+CLOCK_SLACK_SECONDS = 60
+
+
+def read(log: LogFile) -> Reading:
+    found = read_run_file(log)
+    config = {name: json_value(text) for name, text in found.config_json.items()}
+    parameters = config_parameters(config)
+    parameters |= {
+        f"wandb.{name}": found.run[name] for name in ("entity", "group", "job_type", "sweep_id") if name in found.run
+    }
+    history = without_media(found.history.joined(), found.media)
+    telling = history_telling(history, parameters, found.start_time, has_lines=False)
+    telling.facts.status = _status(found) or telling.facts.status
+    telling.facts.offer(name=found.run.get("name"), experiment=found.run.get("project"))
+    apply_metadata(found.metadata, telling.facts, telling.parameters)
+    message = "some records are cut short or damaged; all whole ones were read" if found.damaged else None
+    if not telling.curves:
+        sidecar = sidecar_of_run(log, telling.facts, telling.parameters)
+        return Reading(sidecars=[sidecar], partial=found.damaged, message=message or "it holds no history")
+    telling.key, telling.owns = found.run.get("run_id"), run_folder(log)
+    return Reading([telling], partial=found.damaged, message=message)
+
+
+def run_folder(log: LogFile) -> str | None:
+    """None for a file that was copied out of its folder, whose neighbours may be other runs."""
+    found = RUN_FOLDER.fullmatch(log.folder)
+    return found["folder"] if found else None
+
+
+def sidecar_of_run(log: LogFile, facts: RunFacts, parameters: dict[str, str]) -> Sidecar:
+    if folder := run_folder(log):
+        return Sidecar(facts, parameters, folder=folder, recursive=True)
+    return Sidecar(facts, parameters, folder=log.folder)
+
+
+def config_parameters(config: Mapping[str, Any]) -> dict[str, str]:
+    return flatten_parameters({name: value for name, value in config.items() if not name.startswith("_wandb")})
+
+
+def without_media(history: dict[str, Series], prefixes: set[str]) -> dict[str, Series]:
+    media = tuple(prefixes)
+    return {label: one for label, one in history.items() if not label.startswith(media)}
+
+
+def history_telling(
+    history: dict[str, Series], parameters: dict[str, str], start_time: float | None, has_lines: bool
+) -> Telling:
+    """`history` is in rows, with wandb's own `_step`, `_timestamp` and `_runtime` among the series."""
+    calls, times, runtimes = (history.get(label) for label in ("_step", "_timestamp", "_runtime"))
+    series = {}
+    # wandb writes a row's items in any order, so the names decide.
+    for label in sorted(history, key=lambda label: (history[label].order[0], label)):
+        if not label.startswith("_"):
+            one = history[label]
+            counter = calls.at(one.order) if calls else one.counter
+            series[label] = replace(one, counter=counter, timestamps=times.at(one.order) if times else one.timestamps)
+    telling = tracker_telling(series, Source(has_lines=has_lines, in_rows=True), parameters)
+    runtime = float(np.fmax.reduce(runtimes.values)) if runtimes else None
+    if times and runtimes:
+        start_time = start_time or float(times.values[0] - runtimes.values[0])
+        elapsed = float(np.fmax.reduce(times.values)) - start_time
+        if runtime and 0 < elapsed < runtime - CLOCK_SLACK_SECONDS:
+            runtime = elapsed  # after a resume `_runtime` goes on from the earlier launches
+    if runtime:
+        telling.facts.wall_seconds = None  # the run's own clock, not the Trainer's, matches the timestamps
+    telling.facts.offer(started_at=moment(start_time), wall_seconds=runtime)
+    return telling
+
+
+def apply_metadata(metadata: Mapping[str, Any], facts: RunFacts, parameters: dict[str, str]) -> None:
+    """`gpu_count` is what the machine shows. Only a lone GPU, or a scheduler's allocation, is surely the run's."""
+    slurm = metadata["slurm"] if isinstance(metadata.get("slurm"), dict) else {}
+    nodes = as_number(slurm.get("job_num_nodes") or slurm.get("nnodes"))
+    on_node = as_number(slurm.get("gpus_on_node"))
+    if visible := as_number(metadata.get("gpu_count")):
+        parameters["wandb.gpu_count"] = f"{visible:g}"
+    used = on_node or (1 if visible == 1 else None)
+    facts.offer(
+        owner=slurm.get("job_user") or metadata.get("username"),
+        accelerator=metadata.get("gpu"),
+        accelerator_count=used * (nodes or 1) if used and (nodes or (facts.world_size or 1) <= used) else None,
+        node_count=nodes,
+        job_id=slurm.get("job_id") or slurm.get("jobid"),
+        cluster=slurm.get("cluster_name"),
+    )
+
+
+def exit_status(code: object) -> Status | None:
+    return (
+        None
+        if code is None
+        else "finished"
+        if code == 0
+        else "cancelled"
+        if code == INTERRUPTED_EXIT_CODE
+        else "failed"
+    )
+
+
+def _status(found: RunFile) -> Status | None:
+    return "paused" if found.preempted else exit_status(found.exit_code)
+
+
+FORMAT = Format("wandb", Tier.STRUCTURED, lambda log: log.head.startswith(MAGIC), read, binary=True)
