@@ -1,7 +1,7 @@
 """What a metric's label means, for every format. The words are data, in words.toml."""
 
 from trainhouse.vocabulary.labels import Meaning, clean_label, counter_of, split_of, understand
-from trainhouse.vocabulary.lexicon import Word, kinds, words
+from trainhouse.vocabulary.lexicon import Word, kinds, words, words_of
 from trainhouse.vocabulary.times import TimeMeaning, understand_time, unit_seconds
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "understand_time",
     "unit_seconds",
     "words",
+    "words_of",
 ]

@@ -60,6 +60,11 @@ def kinds(label: str, group: str) -> list[str]:
     return [word.kind for word in words(label) if word.group == group and word.kind]
 
 
+def words_of(*groups: str) -> list[str]:
+    """Every word of these groups, a phrase without its spaces."""
+    return [word.text for word in LEXICON.values() if word.group in groups]
+
+
 def _pieces(run: str) -> list[str]:
     if run.lower() in LEXICON:
         return [run]

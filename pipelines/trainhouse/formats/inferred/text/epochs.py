@@ -1,0 +1,116 @@
+"""Give every line the epoch it stands in, counted from 1."""
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.shapes import is_whole
+from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.templates import file_order, stacked
+from trainhouse.records import Floats
+
+
+def assign_epochs(statements: list[Statement]) -> list[Statement]:
+    """Add `in_epoch` and `block`. Returns the statements that count the epochs."""
+    sources = _sources(statements) or _unnamed_sources(statements)
+    for statement in statements:
+        if statement not in sources:
+            statement.columns.pop("epoch", None)
+    if not sources:
+        return []
+    _count_from_one(sources)
+    timeline = stacked([{name: source[name] for name in ("row", "epoch", "in_epoch")} for source in sources])
+    order = file_order(timeline["row"])
+    rows, logged, epochs = (timeline[name][order] for name in ("row", "epoch", "in_epoch"))
+    blocks = np.cumsum(np.diff(epochs, prepend=epochs[0]) != 0).astype(float)
+    has_headings = any(not source.measures or "step" in source for source in sources)
+    for statement in statements:
+        if statement in sources or not _stands_above_its_epoch(statement, rows, has_headings):
+            nearest = np.searchsorted(rows, statement.rows, "right") - 1
+        else:
+            nearest = np.searchsorted(rows, statement.rows)
+        inside = nearest.clip(0, len(rows) - 1)
+        beyond = nearest - inside
+        statement.columns["block"] = blocks[inside] + beyond
+        if statement not in sources:
+            statement.columns["in_epoch"] = epochs[inside] + beyond
+            statement.columns["logged_epoch"] = np.where(beyond == 0, logged[inside], np.nan)
+    return sources
+
+
+def _sources(statements: list[Statement]) -> list[Statement]:
+    """Not `epochs: 100` among the settings, `best epoch: 7`, or `no gain for 3 epochs`."""
+    counting = [statement for statement in statements if "epoch" in statement and not statement.is_echo]
+    rising = [statement for statement in counting if _rises(statement["epoch"])]
+    with_measures = [
+        statement
+        for statement in counting
+        if statement.measures
+        and (statement in rising or (statement.has_results and not ("final" in statement.marks and rising)))
+    ]
+    headings = [statement for statement in (rising or counting) if not statement.measures]
+    if not rising:
+        headings = [heading for heading in headings if "epochs" not in heading.leads[0].lower() and not with_measures]
+    longest = max(map(len, headings), default=0)
+    epoch_count = max((len(np.unique(statement["epoch"])) for statement in with_measures), default=0)
+    return with_measures + [heading for heading in headings if len(heading) >= max(0.8 * longest, 0.8 * epoch_count)]
+
+
+def _rises(counter: Floats) -> bool:
+    changes = np.diff(counter)
+    return bool((changes > 0).sum() >= max(1, (changes < 0).sum()))
+
+
+def _unnamed_sources(statements: list[Statement]) -> list[Statement]:
+    """With no word for it, epochs show as `3/100` on lines of results, or as a step count that starts over."""
+    stepping = [statement for statement in statements if "step" in statement and not statement.is_echo]
+    for statement in stepping:
+        goes_by_one = len(statement) > 1 and np.median(np.diff(statement["step"])) == 1
+        is_evaluated = any(measure.split in ("validation", "test") for measure in statement.measures)
+        if "unnamed_step" in statement.marks and goes_by_one and is_evaluated and not statement.is_held_out:
+            for name in ("step", "step_total"):
+                if name in statement:
+                    statement.columns[name.replace("step", "epoch")] = statement.columns.pop(name)
+            return [statement]
+    training = [statement for statement in stepping if statement.has_results and not statement.is_held_out]
+    if training and (passes := _passes(main := max(training, key=len))) is not None:
+        main.columns["epoch"] = passes
+        main.marks |= {"unprinted_epoch"}
+        return [main]
+    return []
+
+
+def _passes(statement: Statement) -> Floats | None:
+    """When the steps start over and the loss carries on, that is the next epoch and not a new run."""
+    losses = next((values for measure, values in statement.measures.items() if measure.quantity == "loss"), None)
+    steps = statement["step"]
+    starts = np.flatnonzero(np.diff(steps) < (1 if "bar" in statement.marks else 0)) + 1
+    if losses is None or not len(starts) or (steps[starts] > steps[0]).any():
+        return None
+    first, ends = losses[0], losses[starts - 1]
+    carries_on = np.abs(losses[starts] - ends) < np.abs(losses[starts] - first)
+    if carries_on.mean() <= 0.6:
+        return None
+    return np.searchsorted(starts, np.arange(len(steps)), "right") + 1.0
+
+
+def _count_from_one(sources: list[Statement]) -> None:
+    """An epoch 0 that is only evaluated is the untrained model. One script may print both `i` and `i + 1`."""
+    from_zero = [source for source in sources if source["epoch"].min() == 0 and is_whole(source["epoch"])]
+    training = [source for source in sources if source.has_results and not source.is_held_out]
+    last = max((source["epoch"].max() for source in from_zero), default=0)
+    only_evaluated = all(source.is_held_out for source in from_zero) and any(
+        source["epoch"].min() == 1 and source["epoch"].max() <= last + 1 and len(np.unique(source["epoch"])) <= last
+        for source in training
+    )
+    for source in sources:
+        epochs = source["epoch"]
+        has_own_count = epochs.min() == 1 and epochs.max() == last + 1
+        source.columns["in_epoch"] = np.ceil(epochs) + bool(from_zero and not only_evaluated and not has_own_count)
+        if "unprinted_epoch" not in source.marks:
+            source.columns["logged_epoch"] = epochs
+
+
+def _stands_above_its_epoch(statement: Statement, epoch_rows: Floats, has_headings: bool) -> bool:
+    """As batch lines do when only the closing summary names the epoch."""
+    if statement.rows[0] > epoch_rows[0] or not statement.measures:
+        return False
+    return bool(statement.rows[-1] < epoch_rows[-1] or not (has_headings or statement.is_held_out))

@@ -1,0 +1,101 @@
+"""Collect one launch's figures into curves."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.shapes import is_constant
+from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.formats.inferred.text.templates import file_order, stacked
+from trainhouse.records import NO_ROLE, Curve, Floats, Positions
+from trainhouse.vocabulary import kinds, understand
+
+POSITIONS = ("line", "at_step", "at_epoch", "logged_epoch", "timestamp")
+
+
+@dataclass
+class Series:
+    curve: Curve
+    measure: Measure
+    statement: Statement
+
+
+def series_of(statements: list[Statement]) -> list[Series]:
+    """Statements that take turns to print a label make one curve. Those that print it side by side make two."""
+    first_row = min((statement.rows[0] for statement in statements if statement.grain != "run"), default=np.inf)
+    alike: dict[tuple[str, str | None, str], list[list[tuple[Statement, Measure]]]] = defaultdict(list)
+    for statement in statements:
+        if statement.grain == "run":
+            if statement.rows[-1] < first_row:
+                continue
+            statement = statement.take(slice(-1, None))
+        for measure in statement.measures:
+            if _is_worth_keeping(statement, measure):
+                groups = alike[_label(statement, measure), measure.split, statement.grain]
+                group = next((group for group in groups if not any(_collide(statement, s) for s, _ in group)), None)
+                groups.append([(statement, measure)]) if group is None else group.append((statement, measure))
+    found: list[Series] = []
+    for (label, *_), groups in alike.items():
+        rivals: list[Series] = []
+        for group in sorted(groups, key=lambda group: -sum(len(statement) for statement, _ in group)):
+            series = _series(label, group)
+            if not any(np.array_equal(series.curve.values, rival.curve.values, equal_nan=True) for rival in rivals):
+                if rivals:
+                    series.curve = replace(series.curve, label=f"{label} ({len(rivals) + 1})", role=NO_ROLE)
+                rivals.append(series)
+        found += rivals
+    return found
+
+
+def _is_worth_keeping(statement: Statement, measure: Measure) -> bool:
+    values = statement.measures[measure]
+    if statement.grain == "run":
+        return understand(measure.label).higher_is_better is not None and not measure.unit_seconds
+    if "remaining" in kinds(measure.label, "time"):
+        return False
+    if measure.quantity in ("accuracy", "top5_accuracy"):
+        return not (values < 0).all()  # a placeholder for a split that is not evaluated
+    is_beside_progress = statement.has_results or "epoch" in statement or "step" in statement
+    return bool(
+        measure.quantity or measure.is_time or (not is_constant(values) and (is_beside_progress or len(values) > 2))
+    )
+
+
+def _label(statement: Statement, measure: Measure) -> str:
+    if statement.is_partial:
+        return f"{measure.label} (running)"
+    is_unmarked_echo = statement.is_echo and not understand(measure.label).is_best
+    return f"{measure.label} (echoed)" if is_unmarked_echo else measure.label
+
+
+def _places(statement: Statement) -> Floats | None:
+    order = ("at_epoch",) if statement.grain == "epoch" else ("at_step", "at_epoch")
+    return next((statement[name] for name in order if name in statement), None)
+
+
+def _collide(one: Statement, other: Statement) -> bool:
+    places, other_places = _places(one), _places(other)
+    if places is None or other_places is None or ("at_step" in one) != ("at_step" in other) and one.grain == "step":
+        return True
+    return bool(np.isin(places, other_places).sum() > 0.5 * min(len(one), len(other)))
+
+
+def _series(label: str, group: list[tuple[Statement, Measure]]) -> Series:
+    statement, measure = max(group, key=lambda member: len(member[0]))
+    parts = [
+        {"value": s.measures[m], "row": s.rows, **{name: s[name] for name in POSITIONS if name in s}} for s, m in group
+    ]
+    columns = stacked(parts) if len(parts) > 1 else parts[0]
+    order = file_order(columns["row"])
+    curve = Curve(
+        label,
+        statement.grain,
+        columns["value"][order],
+        Positions(*(columns[name][order] if name in columns else None for name in POSITIONS)),
+        split=measure.split,
+        role=NO_ROLE if statement.is_partial or statement.is_echo or measure.unit_seconds else None,
+        priority=-1 if "bar" in statement.marks else 0,
+        scale="percent" if measure.is_percent and measure.quantity in ("accuracy", "top5_accuracy") else None,
+    )
+    return Series(curve, measure, statement)

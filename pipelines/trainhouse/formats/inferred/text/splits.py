@@ -1,0 +1,127 @@
+"""Work out the split of figures whose own line does not name one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.records import Floats, Split
+from trainhouse.vocabulary import words
+
+SPLITS: tuple[Split | None, ...] = (None, "train", "validation", "test")
+LONGEST_HEADING_WORDS = 7
+
+
+def with_splits(statements: list[Statement]) -> list[Statement]:
+    placed = [part for statement in statements for part in _by_block(statement, statements)]
+    placed = [part for statement in placed for part in _by_pass(statement)]
+    _mark_partial_evaluations(placed)
+    return placed
+
+
+def _is_open(measure: Measure) -> bool:
+    return measure.split is None and not measure.is_time and measure.quantity not in ("learning_rate", "grad_norm")
+
+
+def _under(statement: Statement, split: Split | None) -> Statement:
+    measures = {
+        replace(measure, split=split) if _is_open(measure) else measure: values
+        for measure, values in statement.measures.items()
+    }
+    return replace(statement, measures=measures, split=split)
+
+
+def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Statement]:
+    """Take the split from a heading above, such as `Validating...`, or from the lines that this one continues."""
+    if statement.split or not statement.has_results:
+        yield statement
+        return
+    nearest, found = np.full(len(statement), -1.0), np.zeros(len(statement), int)
+    for other in statements:
+        if other.split and not other.is_echo and (other.has_results or _is_heading(other)):
+            above = np.searchsorted(other.rows, statement.rows) - 1
+            is_nearer = (above >= 0) & (other.rows[above] > nearest)
+            nearest = np.where(is_nearer, other.rows[above], nearest)
+            reaches = _reaches(other, above, statement)
+            found = np.where(is_nearer, SPLITS.index(other.split) * reaches, found)
+    shares = np.bincount(found, minlength=len(SPLITS)) / len(found)
+    if shares.max() >= 0.95:
+        yield _under(statement, SPLITS[shares.argmax()])
+    elif shares[0] > 0.2 and not _is_in_every_block(statement, found > 1):
+        yield statement
+    else:
+        yield from (_under(statement.take(found == index), SPLITS[index]) for index in np.flatnonzero(shares))
+
+
+def _is_heading(statement: Statement) -> bool:
+    is_short = len(words(statement.leads[0])) <= LONGEST_HEADING_WORDS
+    is_bare = all(measure.label == "bar time" for measure in statement.measures)
+    return is_short and is_bare and "final" not in statement.marks
+
+
+def _reaches(other: Statement, above: np.ndarray, statement: Statement) -> np.ndarray:
+    is_adjacent = statement.rows - other.rows[above] == 1
+    if "block" in statement:
+        in_reach = other["block"][above] == statement["block"]
+    else:
+        in_reach = np.full(len(statement), len(other) > 1 and "step" not in statement)
+    if not other.has_results:
+        return np.asarray(in_reach | (is_adjacent & (other.split == "train")))
+    if "step" in statement:
+        return np.zeros(len(statement), bool)
+    quantities = {measure.quantity for measure in statement.measures if measure.is_result}
+    repeats = any(measure.quantity in quantities and measure.split == other.split for measure in other.measures)
+    sums_up_batches = "step" in other and other.is_held_out
+    continues = not repeats and "epoch" not in statement and (other.split != "train" or "loss" in quantities)
+    return np.asarray(in_reach & (sums_up_batches or continues))
+
+
+def _is_in_every_block(statement: Statement, chosen: np.ndarray) -> bool:
+    if "block" not in statement:
+        return False
+    blocks = statement["block"]
+    return min(len(np.unique(blocks[chosen])), len(np.unique(blocks[~chosen]))) >= 0.8 * len(np.unique(blocks))
+
+
+def _by_pass(statement: Statement) -> Iterator[Statement]:
+    """One progress line that runs through the training batches and then, in each epoch, through fewer others."""
+    if statement.split is None and statement.has_results and "step_total" in statement and "block" in statement:
+        totals = statement["step_total"]
+        is_shorter = totals < totals[0]
+        if len(np.unique(totals)) == 2 and _is_in_every_block(statement, is_shorter):
+            yield _under(statement.take(~is_shorter), "train")
+            yield _under(statement.take(is_shorter), "validation")
+            return
+    yield statement
+
+
+def _mark_partial_evaluations(statements: list[Statement]) -> None:
+    """Held-out lines that follow each other with no training between them are batches of one evaluation."""
+    training = [s.rows for s in statements if s.has_results and not s.is_held_out and not s.is_echo]
+    training_rows: Floats = np.sort(np.concatenate([np.empty(0), *training]))
+    for statement in statements:
+        if statement.has_results and statement.is_held_out and "step" in statement and len(statement) > 1:
+            follows = np.diff(np.searchsorted(training_rows, statement.rows)) == 0
+            starts_over = np.diff(statement["step"]) <= 0
+            if training:
+                statement.is_partial = bool(follows.mean() >= 0.3 and (starts_over.any() or "block" in statement))
+            else:
+                statement.is_partial = "unnamed_step" in statement.marks or "step_total" in statement
+
+
+def settle_bare_figures(statements: list[Statement]) -> None:
+    """A loss with no split is the training loss. Another figure is training's only if the log also has it held out."""
+    curves = [statement for statement in statements if statement.grain != "run"]
+    named = {(measure.quantity, measure.split) for statement in curves for measure in statement.measures}
+    lacks_training_loss = not named & {("loss", "train"), ("loss", None)}
+    for statement in curves:
+        settled = {}
+        for measure, values in statement.measures.items():
+            is_held_out_too = bool(named & {(measure.quantity, "validation"), (measure.quantity, "test")})
+            if measure.quantity == "loss" and measure.split_is_borrowed and lacks_training_loss:
+                measure = replace(measure, split=None)
+            elif measure.split is None and measure.is_result and (measure.quantity == "loss" or is_held_out_too):
+                measure = replace(measure, split="train")
+            settled[measure] = values
+        statement.measures = settled

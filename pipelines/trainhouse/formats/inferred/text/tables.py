@@ -1,0 +1,90 @@
+"""Write a table's column names into its rows, so that they read like any labelled line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.templates import SLOT, Template
+from trainhouse.vocabulary import counter_of, kinds, split_of, understand, words
+
+PIPE = r"[|│┃║]"
+HEADER_SEPARATORS = (PIPE, r"\t+", r"\s{2,}|\t", r"[,;]", r"\s+", r"\s*[|│┃║]\s*|\s+")
+ROW_SEPARATORS = (PIPE, r"[,;]", r"[\s|│┃║]+")
+TITLE_REACH_ROWS = 3
+
+
+def with_column_names(templates: list[Template]) -> Iterator[Template]:
+    """Each row takes the nearest header above it that has as many columns."""
+    headers = [template for template in templates if _is_header(template)]
+    for template in templates:
+        named = [
+            (header, shape)
+            for header in (headers if _is_row(template.shape) else ())
+            if (shape := _named_shape(template.shape, header, templates))
+        ]
+        if not named:
+            yield template
+            continue
+        rows = template.columns["row"]
+        above = np.array([_last_before(header.columns["row"], rows) for header, _ in named])
+        nearest = np.where(above.max(axis=0) >= 0, above.argmax(axis=0), -1)
+        for index in np.unique(nearest):
+            part = template.take(nearest == index)
+            yield replace(part, shape=named[index][1]) if index >= 0 else part
+
+
+def _last_before(header_rows: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.append(header_rows, -1)[np.searchsorted(header_rows, rows) - 1]
+
+
+def _is_header(template: Template) -> bool:
+    if re.search(rf"(?:^|[\s:=|\[]){SLOT}", template.shape) or "=" in template.shape or len(template.shape) > 400:
+        return False
+    named = [word.group for word in words(template.shape) if word.group in ("quantity", "synonym", "counter", "split")]
+    return len(named) >= 2
+
+
+def _is_row(shape: str) -> bool:
+    numbers = len(re.findall(SLOT, shape))
+    return numbers >= 2 and len(re.findall(r"[^\W\d_]{3,}", shape)) <= numbers // 3 and not kinds(shape, "quantity")
+
+
+def _named_shape(shape: str, header: Template, templates: list[Template]) -> str | None:
+    shape = re.sub(rf"(?<={SLOT}) (?=%|m?s\b|\(|min\b|sec\b)| ?(±|\+/?-) ?", r"\1", shape)
+    for row_separator in ROW_SEPARATORS:
+        cells = _cells(shape, row_separator)
+        for names in _column_names(header.example):
+            if len(names) == len(cells) > 1 and all(len(name.split()) <= 4 for name in names):
+                pairs = zip(_under_title(names, header, templates), cells, strict=True)
+                return " | ".join(f"{name}: {cell}" if re.search(SLOT, cell) else cell for name, cell in pairs)
+    return None
+
+
+def _column_names(header: str) -> Iterator[list[str]]:
+    header = header.lstrip("# ")
+    for separator in HEADER_SEPARATORS:
+        yield _cells(header, separator)
+    # With single spaces between columns, a split's name belongs to the word after it.
+    names: list[str] = []
+    for word in header.replace("|", " ").split():
+        is_open = names and all(part.group == "split" for part in words(names[-1]))
+        names.append(f"{names.pop()} {word}" if is_open or (names and word[0] in "([") else word)
+    yield names
+
+
+def _cells(text: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in re.split(separator, re.sub(f"^{PIPE}|{PIPE}$", "", text).strip())]
+
+
+def _under_title(names: list[str], header: Template, templates: list[Template]) -> list[str]:
+    """Columns named only `Train` and `Test` take their quantity from a title just above."""
+    if any(understand(name).quantity for name in names):
+        return names
+    for title in templates:
+        distance = header.columns["row"][0] - title.columns["row"][0]
+        if 0 < distance <= TITLE_REACH_ROWS and not title.numbers and len(kinds(title.shape, "quantity")) == 1:
+            quantity = title.shape.strip(":=-#* ")
+            return [f"{name} {quantity}" if split_of(name) and not counter_of(name) else name for name in names]
+    return names

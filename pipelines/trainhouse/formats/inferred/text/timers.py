@@ -1,0 +1,117 @@
+"""Decide what each time in a launch measures, from its label and from how it moves."""
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.series import Series
+from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.records import Floats, Timer
+from trainhouse.vocabulary import TimeMeaning, kinds, split_of, understand_time
+
+KIND_ORDER = ("cumulative", "interval", "per_step", "sampled_step")
+
+
+def mark_timers(found: list[Series]) -> None:
+    """At most one timer for each phase, so that no second is counted twice."""
+    times = [s for s in found if s.measure.is_time and s.curve.grain != "run" and not s.statement.is_partial]
+    bare = [series for series in times if _meaning(series).phase == "total"]
+    is_timed_by_split = {series.statement.is_held_out for series in bare if series.statement.has_results} == {
+        True,
+        False,
+    }
+    candidates = []
+    for series in times:
+        meaning = _meaning(series)
+        phase, kind = meaning.phase, _kind(series, meaning)
+        is_bar = "bar" in series.statement.marks and series.curve.label == "bar time"
+        if (
+            phase == "total"
+            and kind != "cumulative"
+            and (is_bar or (is_timed_by_split and series.statement.has_results))
+        ):
+            phase = "validation" if series.statement.is_held_out else "train"
+        if phase and kind:
+            candidates.append((series, Timer(phase, kind, series.measure.unit_seconds or 1.0)))  # type: ignore[arg-type]
+    for phase in {timer.phase for _, timer in candidates}:
+        series, timer = min((pair for pair in candidates if pair[1].phase == phase), key=_preference)
+        series.curve.timer = timer
+
+
+def _preference(candidate: tuple[Series, Timer]) -> tuple[bool, bool, int, float]:
+    series, timer = candidate
+    values = series.curve.values
+    starts_over = timer.kind == "cumulative" and bool((np.diff(values) < 0).any())
+    is_fine = series.curve.grain == "step" and (starts_over or timer.kind != "cumulative")
+    return is_fine, "bar" in series.statement.marks, KIND_ORDER.index(timer.kind), -values[-1] * timer.unit_seconds
+
+
+def _meaning(series: Series) -> TimeMeaning:
+    label = series.measure.label
+    if "best" in kinds(label, "mark") or "remaining" in kinds(label, "time"):
+        return TimeMeaning(None, None, None, False)
+    return understand_time(label) or understand_time(f"{label} time") or TimeMeaning(None, None, None, False)
+
+
+def _kind(series: Series, meaning: TimeMeaning) -> str | None:
+    curve = series.curve
+    values, is_epoch = curve.values, curve.grain == "epoch"
+    counter = curve.at.epochs if is_epoch or curve.at.steps is None else curve.at.steps
+    if not np.isfinite(values).all() or values.min() < 0 or not values.any():
+        return None
+    if _accumulates(values, None if is_epoch else series.statement.columns.get("block"), meaning):
+        return "cumulative" if _starts_near_zero(values, counter) else None
+    is_mean = "average" in kinds(curve.label, "mark")
+    if series.measure.has_running_mean and not is_epoch:
+        return None if is_mean or curve.at.steps is None else "sampled_step"
+    if meaning.per == "step":
+        return "per_step" if curve.at.steps is not None else None
+    if is_mean or (meaning.per == "epoch" and not is_epoch):
+        return None
+    # On every tenth line a bare time may be that of one step or of ten; only a second clock can tell.
+    is_every_one = counter is not None and (len(counter) == 1 or np.median(np.diff(counter)) == 1)
+    return "interval" if is_every_one or (meaning.sounds_cumulative and not is_epoch) else None
+
+
+def _accumulates(values: Floats, blocks: Floats | None, meaning: TimeMeaning) -> bool:
+    changes = np.diff(values)
+    if blocks is not None and len(blocks) == len(values):
+        changes = changes[np.diff(blocks) == 0] if (np.diff(blocks) == 0).any() else changes
+    if not len(changes) or (changes < 0).mean() > 0.05:
+        return False
+    is_steady = len(changes) >= 6 and (changes > 0).mean() > 0.9
+    return bool(
+        is_steady
+        or values.max() >= values[0] * (1 + 0.3 * len(changes))
+        or (meaning.sounds_cumulative and values.max() > 1.5 * values[0])
+    )
+
+
+def _starts_near_zero(values: Floats, counter: Floats | None) -> bool:
+    """A time of day rises too, but from far more than the work before it can have taken."""
+    if counter is None or counter[-1] <= counter[0] or (np.diff(values) < 0).any():
+        return True
+    pace = (values[-1] - values[0]) / (counter[-1] - counter[0])
+    return bool(values[0] <= 3 * pace * counter[0] + max(600.0, 3 * (values[1] - values[0])))
+
+
+def stated_total(statements: list[Statement]) -> float | None:
+    """The duration that a closing line gives, such as `Training complete in 12m 3s`."""
+    last_row = max(statement.rows[-1] for statement in statements if statement.grain != "run" and statement.has_results)
+    totals = []
+    for statement in statements:
+        closing = np.flatnonzero(statement.rows > last_row)
+        if statement.grain != "run" or not len(closing) or statement.is_held_out:
+            continue
+        for measure, values in statement.measures.items():
+            text = f"{statement.leads[0]} {measure.label}"
+            marks = set(kinds(text, "mark"))
+            is_of_a_part = kinds(text, "phase") or marks & {"average", "best", "echo", "rate"} or "/" in measure.label
+            is_of_the_whole = marks & {"total", "final"} or split_of(text) == "train" or _is_plain_time(measure.label)
+            if measure.is_time and is_of_the_whole and not is_of_a_part and split_of(measure.label) in (None, "train"):
+                seconds = float(values[closing[0]]) * (measure.unit_seconds or 1.0)
+                totals.append((split_of(text) != "train", statement.rows[closing[0]], seconds))
+    return min(totals)[2] if totals else None
+
+
+def _is_plain_time(label: str) -> bool:
+    meaning = understand_time(label)
+    return meaning is not None and meaning.phase == "total" and meaning.per is None

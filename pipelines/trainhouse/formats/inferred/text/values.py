@@ -1,0 +1,152 @@
+"""Find the values in a shape. One value may span several numbers: `12m 3s`, `45/50`, `0.31 (0.35)`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.shapes import is_whole
+from trainhouse.formats.inferred.text.templates import SLOT, Template
+from trainhouse.records import Floats
+from trainhouse.vocabulary import unit_seconds
+
+Form = Literal["number", "percent", "duration", "ratio", "list", "moment", "time_of_day"]
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text.replace("#", SLOT))
+
+
+DATE_AND_TIME = _pattern(r"#[-/年]#[-/月]#日?[ T_,-]*#[:-]#(?:[:-]#(?:[,:]#)?)?")
+DAY_AND_TIME = _pattern(r"(?:#[-/ ])?#[ _]#:#:#(?:[,:]#)?(?: #(?= |\]|:|$))?")
+MONTH_BEFORE = re.compile(rf"\b({'|'.join(MONTHS)})[a-z]* $")
+CLOCK = _pattern(r"(?:(#) days?,? )?(?:(#) ?:)?(#) ?:(#)")
+UNIT = _pattern(r" ?\(?([^\W\d_]+)(?:\(s\)|\)|\.(?!\.))?(?![\w/(]| ?[:=] ?#(?![:a-z]))")
+TERM = _pattern(r"#(?:,#)*(?: ?%)?")
+TERMS = _pattern(rf"{TERM.pattern}(?:(?: ?/ ?| of | out of ){TERM.pattern})*")
+UNIT_JOINT = re.compile(r"[ ,:]*(?:and )?")
+LIST = _pattern(r"#(?:,? #|,#)+(?= ?[\])])")
+
+
+@dataclass(frozen=True)
+class Value:
+    form: Form
+    parts: list[Floats]
+    before: str
+    """The text between the previous value and this one."""
+    after: str = ""
+    unit_seconds: float | None = None
+
+
+def values_in(template: Template) -> list[Value]:
+    found = list(_spans(template))
+    starts = [start for start, *_ in found[1:]] + [len(template.shape)]
+    values, previous_end = [], 0
+    for (start, end, form, parts, unit), next_start in zip(found, starts, strict=False):
+        before, after = template.shape[previous_end:start], template.shape[end:next_start]
+        # In `loss ---0.5` the dash is part of the ruling.
+        values.append(Value(form, [np.abs(parts[0])] if before.endswith("--") else parts, before, after, unit))
+        previous_end = end
+    return values
+
+
+Span = tuple[int, Form, list[Floats], float | None]
+
+
+def _spans(template: Template) -> Iterator[tuple[int, int, Form, list[Floats], float | None]]:
+    end = 0
+    for slot in re.finditer(SLOT, template.shape):
+        if (start := slot.start()) >= end:
+            span = _moment(template, start) or _duration(template, start) or _group(template, start)
+            end = span[0]
+            yield start, *span
+
+
+def _parts(template: Template, text: str) -> list[Floats]:
+    return [template[slot] for slot in re.findall(SLOT, text)]
+
+
+def _moment(template: Template, start: int) -> Span | None:
+    shape = template.shape
+    if found := DATE_AND_TIME.match(shape, start):
+        year, month, day, *time = _parts(template, found[0])
+        if year.min() < 1970:
+            return found.end(), "time_of_day", [_seconds_of_day(time)], None
+        return found.end(), "moment", [_unix_days(year, month, day) * 86400 + _seconds_of_day(time)], None
+    month_name = MONTH_BEFORE.search(shape, 0, start)
+    if (month_name or not re.search(r"\w[ :=]*$", shape[:start])) and (found := DAY_AND_TIME.match(shape, start)):
+        clock = CLOCK.search(found[0])
+        time, day, year = _parts(template, clock[0] if clock else ""), template[shape[start]], found[0][-1]
+        if month_name and template[year].min() >= 1970 and found[0][-2] == " ":
+            month = np.full(len(day), MONTHS.index(month_name[1]) + 1.0)
+            return found.end(), "moment", [_unix_days(template[year], month, day) * 86400 + _seconds_of_day(time)], None
+        if month_name or re.match(f"{SLOT}[-/]{SLOT} ", found[0]) and start < 2:
+            return found.end(), "time_of_day", [_seconds_of_day(time)], None
+    return None
+
+
+def _unix_days(year: Floats, month: Floats, day: Floats) -> Floats:
+    months = np.nan_to_num((year - 1970) * 12 + month - 1).clip(0, 12_000).astype("datetime64[M]")
+    return np.asarray(months.astype("datetime64[D]").astype(np.float64) + day - 1)
+
+
+def _seconds_of_day(time: list[Floats]) -> Floats:
+    return np.asarray(sum(part * unit for part, unit in zip(time, (3600, 60, 1), strict=False)))
+
+
+def _duration(template: Template, start: int) -> Span | None:
+    shape = template.shape
+    clock = CLOCK.match(shape, start)
+    is_after_counter = re.search(r"(?i)(?:epoch|step|iter\w*|batch)[ :]*$", shape[:start])
+    if (
+        clock
+        and (clock[2] or (not is_after_counter and is_whole(template[clock[3]])))
+        and template[clock[4]].max() <= 60
+    ):
+        units = (86400, 3600, 60, 1)
+        seconds = sum(template[slot] * unit for slot, unit in zip(clock.groups(), units, strict=True) if slot)
+        is_prefix = start < 2 and clock[2]
+        if clock[2] or re.search(r"[^\W\d]|\[", shape[:start]):
+            return clock.end(), "time_of_day" if is_prefix else "duration", [np.asarray(seconds)], 1.0
+    terms: list[tuple[Floats, float]] = []
+    end = position = start
+    while re.match(SLOT, shape[position : position + 1]) and (word := UNIT.match(shape, position + 1)):
+        unit = unit_seconds(word[1])
+        if unit is None or word[1] == "M" or (terms and unit >= terms[-1][1]):
+            break
+        terms.append((template[shape[position]], unit))
+        end = word.end() - (word[0].endswith(")") and "(" not in word[0])
+        position = joint.end() if (joint := UNIT_JOINT.match(shape, end)) else end
+    if len(terms) > 1:
+        return end, "duration", [np.asarray(sum(part * unit for part, unit in terms))], 1.0
+    return (end, "duration", [terms[0][0]], terms[0][1]) if terms else None
+
+
+def _group(template: Template, start: int) -> Span:
+    shape = template.shape
+    is_bracketed = shape[:start].endswith(("[", "("))
+    if is_bracketed and (found := LIST.match(shape, start)):
+        return found.end(), "list", _parts(template, found[0]), None
+    found = TERMS.match(shape, start)
+    parts, end = [], start
+    for term in TERM.finditer(found[0] if found else ""):
+        groups = _parts(template, term[0])
+        if len(groups) > 1 and not _are_thousands(groups):
+            parts.append(groups[0])
+            end = start + term.start() + 1
+            break
+        parts.append(reduce(lambda high, low: high * 1000 + low, groups))
+        end = start + term.end()
+    if len(parts) > 1:
+        return end, "ratio", parts, None
+    if re.match(r"[kK]\b", shape[end:]):
+        return end + 1, "number", [parts[0] * 1000], None
+    return end, "percent" if shape[end - 1] == "%" else "number", parts, None
+
+
+def _are_thousands(groups: list[Floats]) -> bool:
+    return all(map(is_whole, groups)) and groups[0].min() >= 1 and all(group.max() < 1000 for group in groups)
