@@ -1,0 +1,148 @@
+"""Console output and log files of nanoGPT and its descendants: build-nanogpt, llama2.c, llm.c and modded-nanogpt.
+
+All print a step counter and labelled numbers, and forks add their own, so every line is first brought to one layout.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trainhouse.formats.reading.console_text import NUMBER
+from trainhouse.formats.reading.curves import POSITION_COLUMNS, STEP, curves_from_frame
+from trainhouse.formats.reading.fields import TOTAL, labelled_numbers, with_plain_labels, without_thousands_commas
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.launches import split_launches
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.transcript import Remarks, Transcript, having, take_total, without_echoes
+from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
+
+SIGNATURES = (
+    r"iter \d+: loss \S+.* time:? [\d.]+ ?ms",  # nanoGPT
+    r"step \d+: train loss \S+(?: \w+)?, val loss ",
+    r"step +\d+ \| loss:? .*\| dt:? ",  # build-nanogpt
+    r"\d+ train [\d.]+\n\d+ train ",
+    r"s:\d+ (?:trl|tel):",  # llm.c
+    r"step +\d+(?:/\d+)?(?::| \|) (?:train )?loss [\d.]+ .*\d ms\b",
+    r"step:\d+/\d+ .*train_time:\d+ms",  # modded-nanogpt
+    r"step \d+/\d+ \([\d.]+%\) \| loss: .*\| dt: ",  # nanochat
+)
+SIGNATURE = re.compile(f"^(?:{'|'.join(SIGNATURES)})", re.MULTILINE)
+COUNTER = r"^(?:(?:iter|[Ss]tep)[: ] *|s:)([0-9]+(?:/[0-9]+)?)(?: \([0-9.]+%\))?(?: ?[:|,] *| +)"
+BARE_COUNTER = r"^([0-9]+) (?:\| (loss )|((?:train|val|hella) ))"
+UNCOUNTED = rf"^val(?:idation)? loss:? {NUMBER}$|^HellaSwag(?: accuracy)?: [0-9]+/[0-9]+ ?= ?[0-9.]+$"
+REWRITES = (
+    (r"^(HellaSwag[a-z ]*): .*=", "$1:"),
+    (COUNTER, "step:$1|"),
+    (BARE_COUNTER, "step:$1|$2$3"),
+    (r" \((?:[-+][0-9.a-z]+z|acc [0-9.]+)\)", ""),  # llm.c: how far a value lies from recent ones
+    (r"([0-9%]|[0-9]m?s|nan|nanms) +([a-z][a-z_0-9]*:[^ ])", "$1|$2"),  # `a:1 b:2`; twice, as matches may not overlap
+    (r"([0-9%]|[0-9]m?s|nan|nanms) +([a-z][a-z_0-9]*:[^ ])", "$1|$2"),
+    (r" *(?:\| \(|[|,]| \((?:took )?) *", "|"),
+    (r"\)$", ""),
+)
+BANNER = r"^tokens per iteration will be|^Running [Pp]y[Tt]orch [0-9]|^total desired batch size: [0-9]"
+REMARKS = rf"{BANNER}|^(?:Overriding: )?(?:max_iters|block_size|dataset) = |^number of param|^Resuming training|^\| "
+REMARKS += r"|^peak memory (?:consumption|allocated): [0-9]"
+
+VALIDATION = re.compile(r"(?i)^(?:tel$|val|hella|eval$)")
+BENCHMARK: dict[str, Any] = {"role": NO_ROLE, "higher_is_better": True}
+TRAITS: dict[str, dict[str, Any]] = {
+    "loss": {"role": "train_loss", "priority": 2},  # above `train loss`, the estimate made at each evaluation
+    **dict.fromkeys(("trl", "train"), {"role": "train_loss"}),
+    **dict.fromkeys(("tel", "val"), {"role": "val_loss"}),
+    **dict.fromkeys(("eval", "hella", "HellaSwag", "HellaSwag accuracy"), BENCHMARK),
+    **dict.fromkeys(("tok/s", "tok/sec"), {"role": "tokens_per_second"}),
+    "norm": {"role": "grad_norm"},
+}
+SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0}
+STEP_TIMES, RUNNING_TIMES = ("time", "dt", "ms"), ("train_time", "total time")
+
+
+def recognises(log: LogFile) -> bool:
+    return bool(SIGNATURE.search(log.console.sample))
+
+
+def read(log: LogFile) -> Reading:
+    transcript = Transcript.scan(log.console, {"records": _records}, REMARKS)
+    records, units = with_plain_labels(transcript.tables["records"])
+    if "step" not in records.columns:
+        return Reading()
+    records = _without_placeholders(_with_steps(records))
+    tellings = split_launches(_curves(records, units), transcript.lines_of(BANNER))
+    for telling, remarks in transcript.around(tellings):
+        _add_facts(telling, remarks, units)
+    return transcript.reading([telling for telling in tellings if telling.curves])
+
+
+def _records(rows: pl.DataFrame) -> pl.DataFrame:
+    text = without_thousands_commas(pl.col("text"))
+    for pattern, replacement in REWRITES:
+        text = text.str.replace_all(pattern, replacement)
+    return labelled_numbers(having(rows, f"{COUNTER}|{BARE_COUNTER}|{UNCOUNTED}").lazy().with_columns(text).collect())
+
+
+def _with_steps(records: pl.DataFrame) -> pl.DataFrame:
+    """An evaluation printed without a counter stands at the number of steps done. `step 1/74` counts from 1."""
+    step, first = pl.col("step"), int(TOTAL in records.columns)
+    before, after = step.forward_fill(), step.backward_fill()
+    done = pl.when(before.is_null() | (after <= before)).then(after - first).otherwise(before + 1 - first)
+    return records.with_columns(step.fill_null(done)).rename({"step": STEP})
+
+
+def _without_placeholders(records: pl.DataFrame) -> pl.DataFrame:
+    measured = {"mfu": pl.col("mfu") >= 0, "step_avg": pl.col("step_avg").is_not_nan()}
+    measured |= {label: pl.col(label) >= 0 for label in records.columns if label.endswith("MFU")}
+    return records.with_columns(pl.when(test).then(label) for label, test in measured.items() if label in records)
+
+
+def _curves(records: pl.DataFrame, units: dict[str, str]) -> list[Curve]:
+    labels = [label for label in records.columns if label not in (*POSITION_COLUMNS, TOTAL)]
+    evaluated = [label for label in labels if VALIDATION.match(label)]
+    is_evaluation = pl.any_horizontal(False, *(pl.col(label).is_not_null() for label in evaluated))
+    traits = TRAITS | {label: {"timer": timer} for label in labels if (timer := _timer(label, units[label]))}
+    training = curves_from_frame(without_echoes(records.filter(~is_evaluation), *labels), "step", "train", traits)
+    evaluation = curves_from_frame(without_echoes(records.filter(is_evaluation), *labels), "step", "train", traits)
+    in_training = {curve.label for curve in training}
+    for curve in evaluation:
+        if curve.label in evaluated:
+            curve.split = "validation"
+        elif curve.label in in_training:  # repeated on the evaluation's line
+            curve.split, curve.role, curve.timer = None, NO_ROLE, None
+    return training + evaluation
+
+
+def _timer(label: str, unit: str) -> Timer | None:
+    seconds = SECONDS.get(unit or label)
+    if seconds and label in STEP_TIMES:
+        return Timer("train", "sampled_step", seconds)
+    return Timer("train", "cumulative", seconds) if seconds and label in RUNNING_TIMES else None
+
+
+def _add_facts(telling: Telling, remarks: Remarks, units: dict[str, str]) -> None:
+    tokens = remarks.number(
+        r"(?:tokens per iteration will be:|total desired batch size:|total batch size +\|) (\d[\d,]*)"
+    )
+    length = remarks.number(r"(?:block_size =|sequence length T +\|) (\d+)")
+    millions = remarks.stated(r"^number of parameters: (\d+(?:\.\d+)?)M")
+    dataset = remarks.stated(r"dataset = '?([\w.-]+)")
+    peak = remarks.closing(r"^peak memory \w+: (\d+) MiB")
+    telling.facts.offer(
+        planned_steps=take_total(telling) or remarks.number(r"max_iters = (\d+)\b(?![.e])"),
+        tokens_per_step=tokens,
+        batch_size=tokens / length if tokens and length and tokens % length == 0 else None,
+        parameter_count=round(float(millions[1]) * 1e6) if millions else remarks.number(r"num_parameters +\| (\d+)"),
+        world_size=remarks.number(r"num_processes +\| (\d+)"),
+        dataset=dataset and dataset[1],
+        resumed=True if remarks.stated("^Resuming training") else None,
+        peak_memory_bytes=peak and int(peak[1]) << 20,
+    )
+    # A speedrun is timed by its last `train_time`, which leaves out the warm-up before the timer's reset.
+    clocks = [curve for curve in telling.curves if curve.label == "train_time" and units["train_time"] in SECONDS]
+    if clocks:
+        last = max(clocks, key=lambda curve: np.max(curve.at.lines if curve.at.lines is not None else 0))
+        telling.facts.offer(wall_seconds=last.values[-1] * SECONDS[units["train_time"]])
+
+
+FORMAT = Format("nanogpt", Tier.CONSOLE, recognises, read)

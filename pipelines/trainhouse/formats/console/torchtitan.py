@@ -1,0 +1,92 @@
+"""Console output of torchtitan: its `step:` and `validate step:` lines.
+
+`tps` (`wps` in 2024) is per device, and `memory` is reserved, so it is no peak of allocated memory.
+"""
+
+import math
+import re
+from typing import Any
+
+import polars as pl
+
+from trainhouse.formats.reading.console_text import rank
+from trainhouse.formats.reading.curves import STEP, curves_from_frame
+from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels, without_thousands_commas
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.launches import split_launches
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.transcript import Remarks, Transcript, having, without_echoes
+from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
+
+SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
+RECORD = r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*"
+BANNER = r"^Starting job: |^Training starts at step"
+REMARKS = rf"{BANNER}|^Trainer is initialized|^Building .*device mesh|^Model .* size: |^Training completed"
+RANK = "_rank"
+DEVICE_RATE = {"role": "device_tokens_per_second"}
+TRAINING_TRAITS: dict[str, dict[str, Any]] = {"loss": {"priority": 1}, "tps": DEVICE_RATE, "wps": DEVICE_RATE}
+VALIDATION_TRAITS = {"tps": {"role": NO_ROLE}}
+MESH_DEGREES = ("pp", "dp_replicate", "dp_shard", "cp", "tp")  # experts share these devices
+
+
+def recognises(log: LogFile) -> bool:
+    sample = log.console.sample
+    return "Training starts at step" in sample or ("GiB" in sample and bool(SIGNATURE.search(sample)))
+
+
+def read(log: LogFile) -> Reading:
+    transcript = Transcript.scan(log.console, {"records": _records}, REMARKS)
+    records, _ = with_plain_labels(transcript.tables["records"])
+    if "loss" in records.columns:
+        records = records.filter(pl.col("loss").ne_missing(-1))  # pipeline stages that have no loss print -1
+    curves = [
+        *_curves(records, "step", "train", TRAINING_TRAITS),
+        *_curves(records, "validate step", "validation", VALIDATION_TRAITS),
+    ]
+    tellings = split_launches(curves, transcript.lines_of(BANNER))
+    for telling, remarks in transcript.around(tellings):
+        _add_facts(telling, remarks)
+    return transcript.reading(tellings)
+
+
+def _records(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = having(rows, RECORD)
+    text = without_thousands_commas(pl.col("text").str.extract(RECORD, 0))
+    fields = text.str.replace_all(r"\([0-9.]+%\)", "").str.replace_all(": +", ":").str.replace_all("  +", "|")
+    return labelled_numbers(rows.with_columns(fields)).hstack(rows.select(rank().alias(RANK)))
+
+
+def _curves(records: pl.DataFrame, counter: str, split: Split, traits: dict[str, dict[str, Any]]) -> list[Curve]:
+    if counter not in records.columns:
+        return []
+    records = records.drop_nulls(counter).rename({counter: STEP})
+    # Every rank logs the same global loss.
+    records = records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
+    return curves_from_frame(without_echoes(records, "loss"), "step", split, traits)
+
+
+def _add_facts(telling: Telling, remarks: Remarks) -> None:
+    batch = remarks.number(r"global batch size (\d+)")
+    length = remarks.number(r"sequence length (\d+)")
+    first_step = remarks.number(r"Training starts at step (\d+)")
+    model = remarks.stated(r"^Model (.+) size: ")
+    telling.facts.offer(
+        batch_size=batch,
+        tokens_per_step=batch * length if batch and length else remarks.number(r"(\d+) tokens per train step"),
+        planned_steps=remarks.number(r"total steps (\d+)"),
+        resumed=first_step > 1 if first_step else None,
+        model=model and model[1],
+        parameter_count=remarks.number(r" size: (\d[\d,]*) total parameters"),
+        world_size=_world_size(remarks),
+        status="finished" if remarks.closing("^Training completed") else None,
+    )
+
+
+def _world_size(remarks: Remarks) -> int | None:
+    if shape := remarks.stated(r"device mesh with \[.*\], \[([\d, ]+)\]"):
+        return math.prod(map(int, re.findall(r"\d+", shape[1])))
+    degrees = [remarks.number(rf"device mesh with .*\b{name}=(\d+)") for name in MESH_DEGREES]
+    return math.prod(filter(None, degrees)) if all(degrees) else None
+
+
+FORMAT = Format("torchtitan", Tier.CONSOLE, recognises, read)
