@@ -18,6 +18,7 @@ from trainhouse.records import Reading
 
 WIDTH, FILLED_WIDTH = "_width", "_filled_width"  # of a row: all its cells, and those up to the last that is not empty
 ROWS_COMPARED_WITH_THE_LAST = 50
+FEW_REMARKS = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Table:
     """Where the header is printed again."""
     faults: list[tuple[int, str]]
     """The line and the cause for each row that was left out."""
+    remarks: int = 0
+    """How many lines hold text with no separator."""
+    open_line: int | None = None
+    """The last line, when no line end follows it."""
+
+    @property
+    def is_mostly_text(self) -> bool:
+        """True for console output that merely begins with something like a table."""
+        return self.remarks > max(len(self.cells), FEW_REMARKS)
 
     @property
     def names(self) -> list[str]:
@@ -76,7 +86,7 @@ def read_table(log: LogFile, *, short_rows: bool = False) -> Table:
     rows, open_line = log.parsed(_rows)
     names = _column_names(head)
     width = max(names) + 1
-    faults, header_lines = [], []
+    faults, header_lines, remarks = [], [], 0
     first = min(names)
     is_header = rows[str(first)].str.strip_chars_start("# \ufeff").eq_missing(head.cells[first])
     if is_header.any():
@@ -88,14 +98,12 @@ def read_table(log: LogFile, *, short_rows: bool = False) -> Table:
         rows = rows.head(-1)
     ragged = (rows[FILLED_WIDTH] > len(head.cells)) | (rows[WIDTH] < (0 if short_rows else width))
     if ragged.any():
-        faults += [
-            (line, _ragged_message(count, head))
-            for line, count in rows.filter(ragged).select(LINE, WIDTH).iter_rows()
-            if count > 1  # a line with no separator is a remark
-        ]
+        left_out = rows.filter(ragged, pl.col(FILLED_WIDTH) > 1).select(LINE, WIDTH)
+        faults += [(line, _ragged_message(count, head)) for line, count in left_out.iter_rows()]
+        remarks = int(ragged.sum()) - len(left_out)
         rows = rows.filter(~ragged)
     cells = pl.DataFrame([rows[LINE], *(rows[str(index)].alias(name) for index, name in names.items())])
-    return Table(head, cells, header_lines, faults)
+    return Table(head, cells, header_lines, faults, remarks, open_line)
 
 
 def _ragged_message(count: int, head: TableHead) -> str:

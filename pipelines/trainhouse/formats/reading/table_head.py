@@ -30,6 +30,11 @@ class TableHead:
     def names(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    def column(self, name: str) -> list[str]:
+        """The first cells of the column with this name, in any letter case."""
+        index = [cell.lower() for cell in self.cells].index(name)
+        return [row[index] for row in self.rows if index < len(row)]
+
 
 def table_head(log: LogFile) -> TableHead | None:
     """None when the file does not begin like a table. Cheap enough for `recognises`."""
@@ -79,7 +84,7 @@ def _header(rows: list[Row]) -> Row | None:
     usual_width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
     candidates = []
     for (line, cells), (_, below) in zip(rows, [*rows[1:], (0, [])], strict=True):
-        if _filled(cells) < 2 or any(FIGURE.fullmatch(cell) for cell in cells):
+        if _filled(cells) < 2 or not all(map(_may_be_name, cells)):
             continue
         figures_below = sum(bool(FIGURE.fullmatch(cell)) for cell in below)
         if len(below) == len(cells) and figures_below > _filled(below) / 2:
@@ -87,6 +92,10 @@ def _header(rows: list[Row]) -> Row | None:
         if not cells[0].startswith(COMMENT_MARKS):
             candidates.append((line, cells))
     return max(candidates, key=lambda row: (len(row[1]) >= usual_width, _filled(row[1])), default=None)
+
+
+def _may_be_name(cell: str) -> bool:
+    return not FIGURE.fullmatch(cell) and not re.search(r"[\t;|]", cell)
 
 
 def _filled(cells: list[str]) -> int:

@@ -1,0 +1,88 @@
+"""Slurm's `sacct --json`, from 21.08 on. Its times are Unix seconds, so they are given in UTC."""
+
+from typing import Any
+
+from trainhouse.errors import RejectedFile
+from trainhouse.formats.accounting.allocations import forget_counts_if_untracked, from_counts
+from trainhouse.formats.accounting.job_cells import times
+from trainhouse.formats.accounting.sacct import NEVER_RAN
+from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import Job, Reading
+
+SIGNS = ('"jobs"', '"association"', '"derived_exit_code"')  # `squeue --json` has no association
+NO_VALUE = 0xFFFFFFFE
+
+
+def recognises(log: LogFile) -> bool:
+    return looks_like_json(log) and all(sign in log.head_text for sign in SIGNS)
+
+
+def read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if document is None:
+        return Reading()
+    jobs, faults = [], []
+    for index, export in enumerate(document.records):  # several, where a cron job appends to one file
+        if not isinstance(export, dict) or not isinstance(export.get("jobs"), list):
+            continue
+        path = (index, "jobs") if isinstance(document.value, list) else ("jobs",)
+        for record, line in zip(export["jobs"], map(int, document.lines(*path)), strict=True):
+            try:
+                jobs.append(_job(record, line))
+            except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
+                cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+                faults.append((line, f"this job is not as sacct writes it ({cause}). Export it again."))
+    started = [job for job in jobs if job]
+    if faults and not started:
+        raise RejectedFile(faults[0][1], faults[0][0])
+    fault = f"line {faults[0][0]}: {faults[0][1]} In all, {len(faults)} job(s) were left out." if faults else None
+    message = " Also, ".join(filter(None, (fault, document.message, forget_counts_if_untracked(started))))
+    return Reading(jobs=started, partial=document.partial or bool(faults), message=message or None)
+
+
+def _job(record: dict[str, Any], line: int) -> Job | None:
+    state = record["state"]["current"]
+    state = state[0] if isinstance(state, list) and state else state or None  # from 23.11 a list: state, then flags
+    time = {name: _number(record["time"].get(name)) for name in ("submission", "start", "end", "elapsed")}
+    allocated = record["tres"]["allocated"]
+    if state in NEVER_RAN or not time["start"] or not (allocated or time["elapsed"]):
+        return None
+    counts = {"/".join(filter(None, (tres["type"], tres.get("name")))): tres["count"] for tres in allocated}
+    allocation = from_counts(counts)
+    return Job(
+        line=line,
+        job_id=_job_id(record),
+        raw_job_id=str(record["job_id"]),
+        job_name=record.get("name") or None,
+        cluster=record.get("cluster") or None,
+        owner=record.get("user") or record["association"].get("user") or None,
+        work_dir=record.get("working_directory") or None,
+        state=state,
+        submitted_at=moment(time["submission"]),
+        **times(moment(time["start"]), moment(time["end"]), time["elapsed"]),
+        node_count=allocation.node_count or _number(record.get("allocation_nodes")),
+        accelerator=allocation.accelerator,
+        accelerator_count=allocation.accelerator_count,
+    )
+
+
+def _job_id(record: dict[str, Any]) -> str:
+    """As the text output spells it: 48203_1 for an array task, 48300+1 for part of a heterogeneous job."""
+    for group, member, joint in (("array", "task_id", "_"), ("het", "job_offset", "+")):
+        parent, index = (_number(record.get(group, {}).get(name)) for name in ("job_id", member))
+        if parent and index is not None:
+            return f"{parent}{joint}{index}"
+    return str(record["job_id"])
+
+
+def _number(value: Any) -> int | None:
+    """From 23.02 a number that may be absent is written as {"set": true, "infinite": false, "number": 5}."""
+    if isinstance(value, dict):
+        value = value["number"] if value.get("set") and not value.get("infinite") else None
+    return None if value is None or value >= NO_VALUE else int(value)
+
+
+FORMAT = Format("sacct_json", Tier.STRUCTURED, recognises, read)
