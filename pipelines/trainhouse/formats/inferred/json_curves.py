@@ -1,0 +1,159 @@
+"""From the lists and records of one home-made JSON history to its launches, each value on its own line."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trainhouse.formats.inferred.json_evidence import by_length, has_counter, is_history, is_measure
+from trainhouse.formats.inferred.json_search import History
+from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, labelled
+from trainhouse.formats.inferred.records import read_records
+from trainhouse.formats.json_files.record_columns import Records, as_number
+from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_tellings
+from trainhouse.formats.reading.curves import LINE
+from trainhouse.formats.reading.json_document import JsonDocument
+from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.records import Floats, Positions, Telling
+from trainhouse.vocabulary import counter_of, kinds, understand
+
+MOST_COLUMNS = 2000
+MOST_UNCOUNTED_EPOCHS = 2000  # a longer list with no counter and no evaluation beside it is taken to be of steps
+
+
+def history_tellings(history: History, document: JsonDocument, planned_epochs: float | None) -> list[Telling]:
+    parts = [_from_table(table, document) for table in history.tables]
+    epoch_counts = [len(c.values) for part in parts for telling in part for c in telling.curves if c.grain == "epoch"]
+    parts += _from_lists(history.lists, document, max(epoch_counts, default=None), planned_epochs)
+    return [_joined([telling for telling in launch if telling]) for launch in zip_longest(*parts)]
+
+
+def _joined(parts: list[Telling]) -> Telling:
+    """Where two parts hold the same curve, the first stays."""
+    whole, curves = parts[0], {}
+    for part in parts:
+        whole.facts.offer(**part.facts.model_dump(exclude_none=True))
+        whole.parameters |= part.parameters
+        for curve in part.curves:
+            curves.setdefault((curve.label, curve.split, curve.grain), curve)
+    whole.curves = list(curves.values())
+    lines = [curve.at.lines for curve in whole.curves if curve.at.lines is not None]
+    whole.first_line, whole.last_line = int(min(map(np.min, lines))), int(max(map(np.max, lines)))
+    return whole
+
+
+def _from_table(table: Table, document: JsonDocument) -> list[Telling]:
+    places = document.places(*table.path)[table.members]
+    records = Records.from_items(document, table.rows, places)
+    if is_trainer_history(records):
+        return trainer_tellings(records)
+    rows, row_lines = list(map(flat_record, table.rows)), document.lines_at(places)
+    settings = {} if table.counter else _take_opening_settings(rows)
+    keys = dict.fromkeys(key for row in rows for key in row)
+    if len(keys) > MOST_COLUMNS:
+        return []
+    columns: dict[str, list[Any]] = dict([table.counter] if table.counter else [])
+    lines = {}
+    for key in keys:
+        last = key.rpartition("/")[2]
+        is_counter = counter_of(last) in ("epoch", "step") and not understand(key).quantity and last not in keys
+        label = labelled(table.prefix, last if is_counter else key)
+        columns[label], lines[label] = [row.get(key) for row in rows], row_lines.copy()
+        if column := records.columns.get(key):
+            lines[label][column.rows] = column.lines
+    only_measures = all(map(is_measure, columns)) and any(understand(label).quantity == "loss" for label in columns)
+    is_sure = (
+        only_measures and len(rows) > 2 and not any("run" in kinds(str(key), "counter") for key in table.path[-1:])
+    )
+    tellings = _read(columns, lines, row_lines, is_sure)
+    for telling in tellings:
+        telling.parameters |= settings
+    return tellings
+
+
+def _take_opening_settings(rows: list[dict[str, Any]]) -> dict[str, str]:
+    """JSON lines often open with the configuration. Such records are emptied."""
+    counters = [key for row in rows[len(rows) // 2 :][:20] for key in row if counter_of(key) in ("epoch", "step")]
+    first = next((index for index, row in enumerate(rows) if any(key in row for key in counters)), 0)
+    settings = {key.replace("/", "."): value for row in rows[:first] for key, value in row.items()}
+    rows[:first] = [{}] * first
+    return flatten_parameters(settings)
+
+
+def _from_lists(
+    lists: list[Series], document: JsonDocument, epochs: int | None, planned_epochs: float | None
+) -> Iterator[list[Telling]]:
+    groups = [group if is_history(group) else _measures_of(group) for group in by_length(lists)]
+    groups = sorted(filter(None, groups), key=lambda group: not is_history(group))
+    epochs = epochs or _epoch_count(groups, planned_epochs)
+    for group in groups:
+        columns = dict([group[0].counter] if group[0].counter else []) | {s.label: s.values for s in group}
+        lines = {series.label: document.lines(*series.path)[series.members or slice(None)] for series in group}
+        tellings = _read(columns, lines, lines[group[0].label], is_history=True)
+        length = len(group[0].values)
+        if not (group[0].counter or has_counter(group)) and (not epochs or abs(length - epochs) > 1):
+            _unplace(tellings, length, epochs)
+        yield tellings
+
+
+def _measures_of(group: list[Series]) -> list[Series]:
+    """Of lists that are no history by themselves. A few round values under `lr` or `epochs` are settings."""
+    measures = [series for series in group if is_measure(series.label)]
+    counters = [series for series in group if counter_of(series.label) in ("epoch", "step")]
+    return measures + counters if measures and has_counter(group) else measures
+
+
+def _epoch_count(groups: list[list[Series]], planned_epochs: float | None) -> int | None:
+    """Which of the lists' lengths is the number of epochs."""
+    counted = [group for group in groups if has_counter(group) or group[0].counter]
+    for group in counted:
+        if any(counter_of(series.label) == "epoch" for series in group):
+            return len(group[0].values)
+    candidates = [group for group in groups if group not in counted and is_history(group) and not _is_by_step(group)]
+    lengths = [len(group[0].values) for group in candidates]
+    if planned_epochs in lengths:
+        return int(planned_epochs or 0)
+    is_evaluated = any(understand(series.label).split in ("validation", "test") for g in candidates for series in g)
+    if not lengths or (min(lengths) > MOST_UNCOUNTED_EPOCHS and not is_evaluated):
+        return None
+    return min(lengths)
+
+
+def _is_by_step(group: list[Series]) -> bool:
+    """`batch_loss`, `episode_rewards`."""
+    return all(
+        "step" in kinds(series.label, "counter")
+        for series in group
+        if understand(series.label).quantity in ("loss", "score")
+    ) and any("step" in kinds(series.label, "counter") for series in group)
+
+
+def _unplace(tellings: list[Telling], length: int, epochs: int | None) -> None:
+    """Lists that are not one value an epoch keep their order. Their place is known only if each epoch has as many."""
+    fractions = np.arange(1, length + 1) * epochs / length if epochs and length % epochs == 0 else None
+    for curve in (curve for telling in tellings for curve in telling.curves):
+        in_epochs = None if fractions is None or curve.at.epochs is None else fractions[curve.at.epochs.astype(int) - 1]
+        curve.grain = "epoch" if epochs and length < epochs else "step"
+        curve.at = Positions(lines=curve.at.lines, epochs=in_epochs, timestamps=curve.at.timestamps)
+
+
+def _read(
+    columns: dict[str, list[Any]], lines: dict[str, Floats], row_lines: Floats, is_history: bool
+) -> list[Telling]:
+    typed = [_typed(label, values) for label, values in columns.items() if label != LINE]
+    frame = pl.DataFrame([*typed, pl.Series(LINE, np.arange(1, len(row_lines) + 1))])
+    tellings = read_records(frame, is_history=is_history, decimal_mark=".")
+    for curve in (curve for telling in tellings for curve in telling.curves):
+        if curve.at.lines is not None:
+            curve.at = replace(curve.at, lines=lines.get(curve.label, row_lines)[curve.at.lines.astype(int) - 1])
+    return tellings
+
+
+def _typed(label: str, values: list[Any]) -> pl.Series:
+    if any(isinstance(value, str) for value in values):
+        texts = [None if isinstance(value, bool | list | None) else str(value) for value in values]
+        return pl.Series(label, texts, pl.String)
+    return pl.Series(label, list(map(as_number, values)), pl.Float64)

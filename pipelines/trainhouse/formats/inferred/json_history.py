@@ -1,0 +1,136 @@
+"""Home-made JSON and JSON lines: whatever `json.dump` made of a training's history."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.inferred.json_curves import history_tellings
+from trainhouse.formats.inferred.json_search import History, find_histories
+from trainhouse.formats.inferred.json_shapes import Path
+from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.formats.reading.durations import duration_seconds
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
+from trainhouse.records import Curve, Positions, Reading, Telling
+from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
+
+KEY = re.compile(r'"([^"\n]{1,80})"\s*:')
+MOST_KEYS_LOOKED_AT = 500
+NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
+PLAIN_TIME_WORDS = re.compile(r"(?:^|_)(?:wall_?clock|clock|execution|run|fit|formatted|str|human)(?=_|$)")
+
+
+def recognises(log: LogFile) -> bool:
+    if not looks_like_json(log):
+        return False
+    keys = islice(dict.fromkeys(KEY.findall(log.head_text)), MOST_KEYS_LOOKED_AT)
+    return any(understand(key).quantity or counter_of(key) in ("epoch", "step") for key in keys)
+
+
+def read(log: LogFile) -> Reading:
+    return log.parsed(_read)  # the hyperparameter reader asks first, to leave histories alone
+
+
+def _read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if not document:
+        return Reading()
+    histories = find_histories(document.value)
+    runs = [launches for history in histories if (launches := _launches(history, document, len(histories) > 1))]
+    return document.reading([telling for launches in _without_repeats(runs) for telling in launches])
+
+
+def _launches(history: History, document: JsonDocument, has_rivals: bool) -> list[Telling]:
+    parameters: dict[str, str] = {}
+    for about in (*(about for _, about in history.own), *history.shared):
+        parameters = {name: text for name, text in flatten_parameters(about).items() if _is_setting(name)} | parameters
+    tellings = history_tellings(history, document, facts_from_parameters(parameters).planned_epochs)
+    for telling in tellings:
+        telling.parameters = parameters | telling.parameters
+        if has_rivals:
+            telling.facts.name = " ".join(filter(None, (_name(history), telling.facts.name))) or None
+        telling.facts.offer(**facts_from_parameters(telling.parameters).model_dump(exclude_none=True))
+    if has_rivals and tellings:
+        tellings[0].facts.resumed = False
+    if len(tellings) == 1:
+        _add_closing_figures(tellings[0], history, document)
+    return tellings
+
+
+def _is_setting(name: str) -> bool:
+    meaning = understand(name)
+    is_result = meaning.is_best or (meaning.quantity not in (None, "learning_rate") and meaning.split)
+    return not is_result
+
+
+def _name(history: History) -> str:
+    """The keys that lead to a run. A place in a list gives way to the run's own name."""
+    stated = (about.get(key) for _, about in history.own for key in NAME_KEYS)
+    own_name = next((name for name in stated if isinstance(name, str) and name), None)
+    return " ".join(own_name or name[1:] if name.startswith("#") else name for name in history.names)
+
+
+def _scalars(history: History) -> Iterator[tuple[str, Any, Path]]:
+    """The single values beside the curves, and in the objects beside them."""
+    for path, about in history.own:
+        for key, value in about.items():
+            inner = value.items() if isinstance(value, dict) else ()
+            yield from ((f"{key}/{name}", item, (*path, key, name)) for name, item in inner)
+            yield key, value, (*path, key)
+
+
+def _add_closing_figures(telling: Telling, history: History, document: JsonDocument) -> None:
+    """A closing test is a curve of its own, and a total time the wall time."""
+    labels = {curve.label for curve in telling.curves if curve.grain == "run"}
+    times = {}
+    for label, value, path in _scalars(history):
+        meaning, number, key = understand(label), as_number(value), str(path[-1])
+        if number is not None and meaning.quantity and meaning.split == "test" and label not in labels:
+            at = Positions(lines=np.array([document.line(*path)], np.float64))
+            telling.curves.append(Curve(label, "run", np.array([number]), at))
+            labels.add(label)
+        elif not re.search("test|eval|infer|config|args|param", label.lower()) and (time := _whole_time(key, value)):
+            times[time[0]] = times.get(time[0]) or time[1]
+    telling.facts.offer(wall_seconds=times.get("total") or times.get("train"))
+
+
+def _whole_time(key: str, value: Any) -> tuple[str, float] | None:
+    """The phase and seconds of `training_time_minutes` and the like. Not of a mean, a limit or a moment."""
+    meaning = understand_time(PLAIN_TIME_WORDS.sub("", clean_label(key)))
+    if not meaning or meaning.per or meaning.phase not in ("total", "train") or "average" in kinds(key, "mark"):
+        return None
+    number = as_number(value)
+    if number is None and clean_label(key) == "time":
+        return None  # `14:03:59` may be the time of day
+    seconds = duration_seconds(value) if number is None else number * (meaning.unit_seconds or 1.0)
+    return (meaning.phase, seconds) if seconds and seconds < 1e9 else None
+
+
+def _without_repeats(runs: list[list[Telling]]) -> list[list[Telling]]:
+    """A history stored twice, or dumped again each time it grew, is one run."""
+    kept: dict[Any, list[int]] = defaultdict(list)
+    for index, launches in enumerate(runs):
+        alike = kept[tuple((curve.label, curve.values[:1].tobytes()) for curve in _progress(launches))]
+        if not any(_begins_with(runs[other], launches) for other in alike):
+            alike[:] = [other for other in alike if not _begins_with(launches, runs[other])] + [index]
+    return [runs[index] for index in sorted(index for alike in kept.values() for index in alike)]
+
+
+def _progress(launches: list[Telling]) -> list[Curve]:
+    return [curve for telling in launches for curve in telling.curves if curve.grain != "run"]
+
+
+def _begins_with(whole: list[Telling], part: list[Telling]) -> bool:
+    return all(
+        np.array_equal(long.values[: len(short.values)], short.values, equal_nan=True)
+        for long, short in zip(_progress(whole), _progress(part), strict=True)
+    )
+
+
+FORMAT = Format("inferred_json", Tier.INFERRED, recognises, read)

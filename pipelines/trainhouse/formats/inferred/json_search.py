@@ -1,0 +1,252 @@
+"""Search a JSON value for training histories, and tell the parts of one run from separate runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from trainhouse.formats.inferred.json_evidence import by_length, is_history, is_measure, runs_over_something_else
+from trainhouse.formats.inferred.json_shapes import (
+    Path,
+    Series,
+    Table,
+    counts_progress,
+    flat_record,
+    is_list_of,
+    is_number_list,
+    labelled,
+    numbered,
+    pairs,
+)
+from trainhouse.formats.inferred.records import may_be_training_log
+from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.vocabulary import counter_of, kinds, split_of, understand, words
+
+CONTAINER_WORDS = {"log", "logs", "stats", "results", "curve", "curves", "records", "data", "per", "by", "histories"}
+SETTINGS_WORDS = {"config", "configs", "args", "params", "hparams", "hyperparameters", "settings"}
+MOST_FOLDS = 30
+
+
+@dataclass
+class History:
+    """The curves of one run, and what stands around them."""
+
+    lists: list[Series] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # the keys on the way to it that tell it from other runs
+    own: list[tuple[Path, dict[str, Any]]] = field(default_factory=list)  # objects about this run, the nearest first
+    shared: list[dict[str, Any]] = field(default_factory=list)  # objects about several runs
+
+    @property
+    def is_evident(self) -> bool:
+        """False for lists that are curves only beside others, such as learning rates."""
+        return bool(self.tables) or any(map(is_history, by_length(self.lists)))
+
+    @property
+    def labels(self) -> set[str]:
+        in_tables = (labelled(table.prefix, key) for table in self.tables for key in flat_record(table.rows[-1]))
+        return {label for label in (*in_tables, *(series.label for series in self.lists)) if understand(label).quantity}
+
+
+def find_histories(value: Any) -> list[History]:
+    return [history for history in _search(value, (), "") if history.is_evident]
+
+
+def _search(value: Any, path: Path, prefix: str) -> list[History]:
+    if isinstance(value, dict):
+        return _in_object(value, path, prefix)
+    return _in_list(value, path, prefix) if isinstance(value, list) else []
+
+
+def _in_list(items: list[Any], path: Path, prefix: str) -> list[History]:
+    members = [index for index, item in enumerate(items) if isinstance(item, dict)]
+    table = Table([items[index] for index in members], path, prefix, members)
+    if members and counts_progress(table.rows) and not _each_holds_its_epochs(table):
+        return _as_history(table)
+    runs = []
+    for index, item in enumerate(items):
+        if _may_hold_curves(item):
+            for history in _search(item, (*path, index), prefix):
+                if history.is_evident:
+                    history.names.insert(0, f"#{index + 1}")
+                    runs.append(history)
+    return runs or (_as_history(table) if members else [])
+
+
+def _may_hold_curves(item: Any) -> bool:
+    children = item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+    return any(isinstance(child, list | dict) for child in children)
+
+
+def _each_holds_its_epochs(table: Table) -> bool:
+    """Runs numbered `iteration` or `round`, each with a history of its own."""
+    first = table.rows[0]
+    if any(counter_of(key) == "epoch" and "round" not in key.lower() for key in first) or not _may_hold_curves(first):
+        return False
+    has_own_loss = any(understand(key).quantity == "loss" and as_number(value) for key, value in first.items())
+    return not has_own_loss and any(split_of(label) for found in find_histories(first) for label in found.labels)
+
+
+def _as_history(table: Table) -> list[History]:
+    sampled = (*table.rows[:50], *table.rows[-50:])
+    labels = {
+        labelled(table.prefix, key.rpartition("/")[2] if counter_of(key.rpartition("/")[2]) else key)
+        for row in sampled
+        for key in flat_record(row)
+    }
+    labels |= {table.counter[0]} if table.counter else set()
+    return [History(tables=[table])] if may_be_training_log(labels) else []
+
+
+def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History]:
+    own, rest = _numbered_members(members, path, prefix)
+    parts: list[tuple[str, History]] = []
+    runs: list[History] = []
+    folds: list[tuple[str, str]] = []
+    about = {}
+    for key, value in rest.items():
+        label, child = labelled(prefix, key), (*path, key)
+        if runs_over_something_else(key) and not _holds_runs(key, value):
+            continue
+        if is_number_list(value) or (kinds(key, "time") and is_list_of(str, value)):
+            own.lists.append(Series(label, value, child))
+        elif series := pairs(label, value, child):
+            own.lists += [series] * is_measure(label)
+        elif is_list_of(list, value) and all(map(is_number_list, value)):
+            folds.append((key, label))
+        elif not _is_settings(key) and (found := _search(value, child, _prefix_below(prefix, key, rest))):
+            if len(found) == 1 and not found[0].names:
+                parts.append((key, found[0]))
+            else:
+                runs += _named(found, key, rest)
+            if not any(history.is_evident for history in found):
+                about[key] = value
+        else:
+            about[key] = value
+    if any(is_list_of(str, value) and _is_axis_of(value, own) for key, value in about.items()):
+        own.lists.clear()
+    if not own.is_evident:
+        runs += _folds(folds, rest, path, own)
+    runs += _join_parts(own, parts)
+    if own.is_evident or (not runs and own.lists):
+        runs.insert(0, own)
+    for history in runs:
+        if len(runs) == 1 or history is own:
+            history.own.append((path, about))
+        else:
+            history.shared.append(about)
+    return runs
+
+
+def _holds_runs(key: str, value: Any) -> bool:
+    """`fold_results` may hold a history for each fold, where `fold_accuracies` holds a number for each."""
+    return not is_number_list(value) and any(word.kind == "run" or word.text == "cv" for word in words(key))
+
+
+def _is_settings(key: str) -> bool:
+    return words(key)[-1].text in SETTINGS_WORDS if words(key) else False
+
+
+def _is_axis_of(names: list[str], history: History) -> bool:
+    """Names of models or classes, with one result for each."""
+    trains = any(
+        understand(series.label).split == "train" and understand(series.label).quantity == "loss"
+        for series in history.lists
+    )
+    return not trains and any(len(series.values) == len(names) for series in history.lists)
+
+
+def _numbered_members(members: dict[str, Any], path: Path, prefix: str) -> tuple[History, dict[str, Any]]:
+    """The history in members keyed by epoch or step, and the other members."""
+    parent = path[-1] if path and isinstance(path[-1], str) else ""
+    found = None if "run" in kinds(parent, "counter") else numbered(members, parent)
+    if not found:
+        return History(), members
+    indexes, counter, is_named = found
+    keys = list(members)
+    values = [members[keys[index]] for index in indexes]
+    history = History()
+    if is_number_list(values) and (label := prefix or parent) and len(values) == len(members):
+        history.lists.append(Series(label, values, path, counter, indexes))
+    elif is_list_of(dict, values) and (is_named or not find_histories(values[0])):
+        has_loss = any(understand(labelled(prefix, key)).quantity == "loss" for key in flat_record(values[-1]))
+        if is_named or has_loss or counter_of(parent):
+            history = next(iter(_as_history(Table(values, path, prefix, indexes, counter))), history)
+    if not history.lists and not history.tables:
+        return history, members
+    taken = set(indexes)
+    return history, {key: members[key] for index, key in enumerate(keys) if index not in taken}
+
+
+def _prefix_below(prefix: str, key: str, siblings: dict[str, Any]) -> str:
+    """A key joins the labels below it if it names a quantity or a split; `training_history` alone names neither."""
+    meaning = understand(key)
+    if meaning.quantity or understand(prefix).quantity:
+        return labelled(prefix, key)
+    if not meaning.split or not _names_a_part(key):
+        return prefix
+    is_contrasted = any(
+        split_of(name) not in (None, "train") and _may_hold_curves([siblings[name]]) for name in siblings
+    )
+    return key if meaning.split != "train" or is_contrasted or key.lower() == "train" else prefix
+
+
+def _names_a_part(key: str) -> bool:
+    """`val_metrics` and `epoch_logs` do; `resnet` and `fold_2` name runs."""
+    return (
+        bool(understand(key).quantity)
+        or (all(
+            word.group in ("split", "time") or word.kind in ("epoch", "step", "filler") or word.text in CONTAINER_WORDS
+            for word in words(key)
+        )
+        and not any(character.isdigit() for character in key))
+    )
+
+
+def _join_parts(own: History, parts: list[tuple[str, History]]) -> list[History]:
+    """Add to `own` what belongs to it. Children that measure the same things under names of their own are runs."""
+    labels = [own.labels, *(part.labels for _, part in parts)]
+    seen: dict[str, int] = {}
+    for label in (label for group in labels for label in group):
+        seen[label] = seen.get(label, 0) + 1
+    runs = []
+    for (key, part), part_labels in zip(parts, labels[1:], strict=True):
+        is_rival = any(seen[label] > 1 for label in part_labels)
+        if part.is_evident and is_rival and not _names_a_part(key):
+            part.names.insert(0, key)
+            runs.append(part)
+        elif part.is_evident or _names_a_part(key):
+            own.lists += part.lists
+            own.tables += part.tables
+            own.own += part.own
+    return runs
+
+
+def _named(runs: list[History], key: str, siblings: dict[str, Any]) -> list[History]:
+    """Lists beside a list of runs, with as many items, hold each run's name or settings."""
+    items = siblings[key]
+    if isinstance(items, list) and len(items) == len(runs):
+        for name, parallel in siblings.items():
+            if name != key and isinstance(parallel, list) and len(parallel) == len(runs):
+                for history, item in zip(runs, parallel, strict=True):
+                    history.shared.append(item if isinstance(item, dict) else {name: item})
+                    if isinstance(item, str) and history.names[0].startswith("#"):
+                        history.names[0] = item
+    for history in runs:
+        history.names[:0] = [] if _names_a_part(key) else [key]
+    return runs
+
+
+def _folds(found: list[tuple[str, str]], members: dict[str, Any], path: Path, own: History) -> list[History]:
+    """Each metric as a list of curves, one for each fold or seed. Many short lists are one epoch each instead."""
+    measured = [members[key] for key, label in found if understand(label).quantity]
+    if not measured or len(measured[0]) > min(MOST_FOLDS, max(map(len, measured[0])) * 2):
+        return []
+    count = len(measured[0])
+    counters = [series for series in own.lists if counter_of(series.label) in ("epoch", "step")]
+    folds = [History(list(counters), names=[f"#{index + 1}"] * (count > 1)) for index in range(count)]
+    for key, label in found:
+        if len(members[key]) == count:
+            for index, fold in enumerate(folds):
+                fold.lists.append(Series(label, members[key][index], (*path, key, index)))
+    return [fold for fold in folds if fold.is_evident]

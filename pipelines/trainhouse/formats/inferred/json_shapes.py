@@ -1,0 +1,117 @@
+"""The shapes in which people put a curve into JSON, each recognised on its own."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.formats.reading.json_document import Key
+from trainhouse.vocabulary import counter_of, split_of, understand
+
+Path = tuple[Key, ...]
+NUMBERED_KEY = re.compile(r"(?P<word>\D{0,20}?)[ _:=-]*(?P<number>\d{1,12})(?:\.0)?")
+MOST_RECORD_DEPTH = 3
+
+
+@dataclass
+class Series:
+    """The items of one list, or the values of one numbered object."""
+
+    label: str
+    values: list[Any]
+    path: Path
+    counter: tuple[str, list[float]] | None = None  # its own, as in `[[step, value], ...]`
+    members: list[int] | None = None  # the order in which a numbered object's values are taken
+
+
+@dataclass
+class Table:
+    """Records: the items of a list, or some members of an object."""
+
+    rows: list[dict[str, Any]]
+    path: Path
+    prefix: str
+    members: list[int]  # which children of the container they are
+    counter: tuple[str, list[float]] | None = None  # from their keys
+
+
+def labelled(prefix: str, key: str) -> str:
+    """`train` above `loss` belongs to the label; above `val_loss` or `epoch` it says nothing."""
+    is_overruled = split_of(key) and not understand(prefix).quantity
+    is_counter = counter_of(key) in ("epoch", "step") and not understand(prefix).quantity
+    return key if not prefix or is_overruled or is_counter else f"{prefix}/{key}"
+
+
+def is_number_list(value: Any) -> bool:
+    """Gaps are allowed, and so are numbers written as text."""
+    if not isinstance(value, list) or not value:
+        return False
+    types = set(map(type, value)) - {type(None)}
+    return bool(types) and (types <= {int, float} or all(as_number(v) is not None for v in value if v is not None))
+
+
+def is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def pairs(label: str, value: Any, path: Path) -> Series | None:
+    """`[[step, value], ...]`, or with a Unix time in front as TensorBoard exports it."""
+    if not is_list_of(list, value) or len(value) < 2 or set(map(len, value)) not in ({2}, {3}):
+        return None
+    counts = [item[-2] for item in value]
+    if len(value[0]) == 3 and not (as_number(value[0][0]) or 0) > 1e9:
+        return None
+    if not is_list_of(int, counts) or not is_number_list(values := [item[-1] for item in value]):
+        return None
+    advances = np.diff([as_number(count) or 0 for count in counts])
+    return Series(label, values, path, (_counter_name("", advances), counts)) if (advances > 0).all() else None
+
+
+def numbered(members: dict[str, Any], parent: str) -> tuple[list[int], tuple[str, list[float]], bool] | None:
+    """The members whose keys count epochs or steps, that counter, and whether the keys say so (`epoch_3`)."""
+    found = [(index, match) for index, key in enumerate(members) if (match := NUMBERED_KEY.fullmatch(key))]
+    found = [
+        (index, match) for index, match in found if not match["word"] or counter_of(match["word"]) in ("epoch", "step")
+    ]
+    if not found or len({match["word"] for _, match in found}) > 1:
+        return None
+    found.sort(key=lambda entry: int(entry[1]["number"]))  # `sort_keys` puts 10 before 2
+    word, numbers = found[0][1]["word"], [float(match["number"]) for _, match in found]
+    advances = np.diff(numbers)
+    if not word:
+        is_even = len(advances) > 0 and np.mean(advances == np.median(advances)) > 0.6 and numbers[0] <= advances.max()
+        if not is_even or len(found) < len(members) / 2:
+            return None
+    name = word or _counter_name(parent, advances)
+    return [index for index, _ in found], (name, numbers), bool(word)
+
+
+def _counter_name(parent: str, advances: Any) -> str:
+    named = counter_of(parent)
+    return named if named in ("epoch", "step") else "epoch" if np.median(advances) == 1 else "step"
+
+
+def counts_progress(rows: list[dict[str, Any]]) -> bool:
+    """Whether records have an epoch or step counter, and not just a number of epochs each, as trials have."""
+    for key in dict.fromkeys(key for row in (*rows[:20], *rows[-20:]) for key in row):
+        if counter_of(key) in ("epoch", "step"):
+            counts = [number for row in rows if (number := as_number(row.get(key))) is not None]
+            advances = np.diff(counts)
+            is_plural = key.lower().endswith("s")
+            if len(advances) and (advances >= 0).mean() > 0.7 and (advances > 0).any():
+                if not is_plural or (len(advances) > 3 and (advances == np.median(advances)).mean() > 0.7):
+                    return True
+    return False
+
+
+def flat_record(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
+    """Nested keys are joined with `/`."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if not isinstance(value, dict):
+            flat[prefix + key] = value
+        elif depth < MOST_RECORD_DEPTH:
+            flat |= flat_record(value, f"{prefix}{key}/", depth + 1)
+    return flat

@@ -1,0 +1,70 @@
+"""Settings saved beside a log as JSON or YAML: `args.json`, `hparams.yaml`, `opt.yaml`, `all_results.json`.
+
+Such a file is never a run. It describes the runs in its folder.
+"""
+
+import posixpath
+import re
+from typing import Any
+
+from trainhouse import limits
+from trainhouse.formats.inferred import json_history
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
+from trainhouse.formats.reading.yaml_document import yaml_mapping
+from trainhouse.records import Reading, Sidecar
+
+MOST_BYTES = limits.MIB
+USUAL_SETTING = re.compile(
+    r"(?:^|[\s\"_])(lr0?|learning_rate|batch_size|batch|epochs|weight_decay|optimizer|momentum|dropout|seed|max_steps"
+    r"|warmup_steps|num_workers|precision|hidden_(?:size|dim)|train_runtime|train_samples(?:_per_second)?)\"?\s?:"
+)
+YAML_START = re.compile(r"(?:\s*+(?:#|---|!!|%YAML).*+\n)*+\s*+[A-Za-z_][\w./-]*:\s")
+SETTING_NAME = re.compile(r"[A-Za-z_][\w./-]*")
+PRINTED_FIGURE = re.compile(r"(?i)(?:loss|acc\w*)\s*[:=]?\s*\d+\.\d")
+OF_ANOTHER_READER = re.compile(r'wandb_version|^_wandb:|"_wandb"|"_runtime"|"codeURL"', re.MULTILINE)
+
+
+def recognises(log: LogFile) -> bool:
+    head = log.head_text
+    if log.size > MOST_BYTES or not (YAML_START.match(head) or looks_like_json(log)):
+        return False
+    return len(set(USUAL_SETTING.findall(head.lower()))) >= 2 and not OF_ANOTHER_READER.search(head)
+
+
+def read(log: LogFile) -> Reading:
+    settings = _json_settings(log) if looks_like_json(log) else _yaml_settings(log)
+    if not settings:
+        return Reading()
+    parameters = flatten_parameters(settings)
+    facts = facts_from_parameters(parameters)
+    if "train_runtime" in settings:
+        # The Trainer's results. Of these only the size of the data describes the run; the rest is in its state.
+        parameters = {name: text for name, text in parameters.items() if name.endswith("_samples")}
+    is_in_subfolder = posixpath.basename(log.folder) == ".hydra"
+    folder = posixpath.dirname(log.folder) if is_in_subfolder else log.folder
+    return Reading(sidecars=[Sidecar(facts, parameters, folder)])
+
+
+def _json_settings(log: LogFile) -> dict[str, Any] | None:
+    document = json_document(log)
+    if not document or not isinstance(document.value, dict):
+        return None
+    return None if json_history.recognises(log) and json_history.read(log) else document.value
+
+
+def _yaml_settings(log: LogFile) -> dict[str, Any] | None:
+    """Printed lines such as `epoch1: loss 0.3` are valid YAML too."""
+    if next(log.blocks(MOST_BYTES + 1), b"")[MOST_BYTES:]:
+        return None  # compressed
+    settings = yaml_mapping(log.text())
+    if not settings or not all(map(SETTING_NAME.fullmatch, settings)):
+        return None
+    return (
+        None if any(isinstance(text, str) and PRINTED_FIGURE.search(text) for text in settings.values()) else settings
+    )
+
+
+FORMAT = Format("hyperparameters", Tier.SIDECAR, recognises, read)
