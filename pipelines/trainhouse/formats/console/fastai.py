@@ -46,17 +46,18 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    cut_line = cut_record(log.console)
+    cut_line = cut_record(log.console, f"{EPOCH_ROW}|{PRECISIONS}")
     launches = _launches(log.console, cut_line)
+    if not launches:
+        return Reading()
     tellings = [_telling(launch) for launch in launches]
     starts = [launch.first_line for launch in launches]
 
     def launch_at(line: int) -> int:
         return max(0, bisect_right(starts, line) - 1)
 
-    if not launches:
-        return Reading()
-    for progress in read_meters(log.console, DIALECT).tellings:
+    verbose = read_meters(log.console, DIALECT)
+    for progress in verbose.tellings:
         _add_progress(tellings[launch_at(progress.last_line or 0)], progress)
     for kind, pattern in CHANGES.items():
         for line, change in matches(log.console, pattern):
@@ -66,12 +67,13 @@ def read(log: LogFile) -> Reading:
     tellings = [telling for telling in tellings if telling.curves]
     for telling, joined in opening_lines(log.console, tellings, r"Distributed: success \(\d+/(\d+)\)"):
         telling.facts.offer(world_size=joined[1])
-    return Reading(tellings, partial=cut_line is not None)
+    return Reading(tellings, partial=verbose.partial or cut_line is not None)
 
 
 def _launches(console: Console, cut_line: int | None) -> list[Launch]:
     """Where several ranks print an epoch, the first counts."""
     launches: list[Launch] = []
+    at: dict[str, float]
     for line, match in matches(console, f"{HEADER}|{EPOCH_ROW}|{PRECISIONS}"):
         launch = launches[-1] if launches else None
         if line == cut_line:
@@ -100,7 +102,7 @@ def _column_labels(launch: Launch, count: int) -> list[str]:
 
 
 def _telling(launch: Launch) -> Telling:
-    hours = {"timer": Timer("total", "cumulative", 3600), "split": None}
+    hours: dict[str, object] = {"timer": Timer("total", "cumulative", 3600), "split": None}
     columns = _curves(launch.rows, hours=hours)
     precisions = _curves(launch.precisions)
     last_line = max((int(row[LINE]) for row in launch.rows + launch.precisions), default=launch.first_line)
@@ -138,7 +140,7 @@ def _add_progress(telling: Telling, progress: Telling) -> None:
 def _epochs_completed(launch: Launch, line: int) -> float | None:
     if not launch.rows:
         return None
-    before = bisect_right(launch.rows, line, key=lambda row: row[LINE])
+    before = bisect_right(launch.rows, line, key=lambda row: int(row[LINE]))
     return launch.rows[before - 1][EPOCH] if before else launch.rows[0][LOGGED_EPOCH]
 
 

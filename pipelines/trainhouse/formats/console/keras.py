@@ -10,7 +10,16 @@ import re
 
 import polars as pl
 
-from trainhouse.formats.console.keras_fits import EPOCH_HEADER, FINAL_LINE, Epoch, FinalLine, Fit, fits_in
+from trainhouse.formats.console.keras_fits import (
+    EPOCH_HEADER,
+    FINAL_LINE,
+    KERAS3_BAR,
+    SECONDS_IN,
+    Epoch,
+    FinalLine,
+    Fit,
+    fits_in,
+)
 from trainhouse.formats.console.labelled_numbers import cut_record
 from trainhouse.formats.console.stated_lines import closing_lines
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
@@ -20,7 +29,7 @@ from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 EPOCH_TIME, STEP_TIME = "epoch time", "time per step"
 EARLY_STOP = r"Epoch \d+: early stopping"
-BAR = re.compile(r"\d+/\d+ (?:\[[=>.]+\] - |━+ )")
+BAR = re.compile(rf"\d+/\d+ (?:\[[=>.]+\] - |{KERAS3_BAR})")
 ROUNDING_MATTERS_BELOW_SECONDS = 10
 
 
@@ -34,7 +43,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    cut_line = cut_record(log.console)
+    cut_line = cut_record(log.console, FINAL_LINE)
     tellings = [_telling(fit) for fit in fits_in(log.console, cut_line)]
     for telling, _ in closing_lines(log.console, tellings, EARLY_STOP):
         telling.facts.offer(status="finished")
@@ -69,13 +78,15 @@ def _counts_steps(fit: Fit) -> bool:
     finals = [epoch.final for epoch in fit.epochs]
     if fit.train_samples or any(final.total is None for final in finals):
         return False
-    return any(final.validates or final.is_keras3 or final.epoch_seconds is not None for final in finals)
+    return any(final.unit_seconds and (final.validates or final.is_keras3 or final.epoch_seconds) for final in finals)
 
 
 def _seconds(final: FinalLine) -> float:
     """Whole seconds say little of a short epoch; the time per step refines them, where the two agree."""
     if final.seconds < ROUNDING_MATTERS_BELOW_SECONDS:
-        for finer in (final.epoch_seconds, (final.unit_seconds or 0) * (final.total or 0)):
+        per_unit, units = final.unit_seconds or 0, final.total or 0
+        resolution = next((unit for unit in SECONDS_IN.values() if per_unit >= unit), 1)
+        for finer in (final.epoch_seconds, per_unit * units if resolution * units < 1 else None):
             if finer and abs(finer - final.seconds) <= 0.5:
                 return finer
     return final.seconds

@@ -11,9 +11,11 @@ import polars as pl
 
 from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
 
+KERAS3_BAR = r"(?:[^\x00-\x7f]|\?){5,} "  # of ━, also where a console's code page garbled it
 EPOCH_HEADER = r"Epoch +(?P<epoch>\d{1,7})/(?P<planned>\d{1,7})(?:$| +\d+/\d+ [\[━-])"
 FINAL_LINE = (
-    r"(?:(?P<done>\d{1,12})/(?P<total>\d{1,12}) +(?P<bar>\[=+\] - |━+ |- )|^-? ?)"
+    r"(?:(?P<done>\d{1,12})/(?P<total>\d{1,12}) +"
+    rf"(?:\[=+\] - |(?P<keras3>{KERAS3_BAR})|- )|^-? ?)"
     r"(?P<seconds>\d{1,9})s(?: (?:- )?\d+[mu]?s/(?:step|sample))? - [A-Za-z_][^\s:]*: "
 )
 TRAIN_ON = r"^Train (?:on (?P<samples>\d+) samples|(?:on|for) \d+ steps)"
@@ -71,15 +73,16 @@ class Stretch:
 
 def fits_in(console: Console, cut_line: int | None) -> list[Fit]:
     fits: list[Fit] = []
-    stretches = [stretch for stretch in _stretches(console, cut_line) if stretch.finals]
-    for stretch in stretches:
+    for stretch in _stretches(console, cut_line):
+        if not stretch.finals:
+            continue
         fit = fits[-1] if fits else None
-        final = _closing_line(stretch)
+        final = _closing_line(stretch, fit)
         if fit is None or not _continues(fit, stretch, final):
             fit = Fit(stretch.line, stretch.planned if stretch.planned != 1 else None, stretch.train_samples)
             fits.append(fit)
-        elif stretch is stretches[-1] and _awaits_validation(fit, final):
-            break
+        elif _was_interrupted(fit, final):
+            continue
         number = stretch.epoch if fit.planned_epochs and stretch.epoch else len(fit.epochs) + 1
         fit.epochs.append(Epoch(number, stretch.epoch, final))
         fit.evaluations = [later for later in stretch.finals if later.line > final.line]
@@ -88,7 +91,7 @@ def fits_in(console: Console, cut_line: int | None) -> list[Fit]:
 
 def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
     wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON, MODEL_SUMMARY)))
-    rows = console.scan(lambda chunk: chunk.filter(wanted).select("line", "text", timestamp()))
+    rows = console.scan(lambda chunk: chunk.filter(wanted).select("line", pl.col("text") + "", timestamp()))
     stretch: Stretch | None = None
     samples, follows_summary = None, False
     for line, text, moment in rows.iter_rows():
@@ -97,6 +100,9 @@ def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
         follows_summary |= bool(re.search(MODEL_SUMMARY, text))
         header = re.search(EPOCH_HEADER, text)
         final = _final_line(line, text, moment) if line != cut_line else None
+        if stretch and header and final and header.start() > text.index(": "):
+            _add_final(stretch, final)  # the next epoch's header ran on behind it
+            final = None
         is_headless_epoch = final and final.validates and (stretch is None or _is_single_closed_epoch(stretch))
         if header or is_headless_epoch:
             if stretch:
@@ -140,15 +146,16 @@ def _final_line(line: int, text: str, moment: float | None) -> FinalLine | None:
     if not any("loss" in label for label in metrics):
         return None
     unit_seconds = durations.get("step", durations.get("sample"))
-    is_keras3 = "━" in (drawing["bar"] or "")
+    is_keras3 = bool(drawing["keras3"])
     return FinalLine(
         line, moment, total, int(drawing["seconds"]), unit_seconds, durations.get("epoch"), is_keras3, metrics
     )
 
 
-def _closing_line(stretch: Stretch) -> FinalLine:
-    """The line with validation figures; else the longest bar, as callbacks evaluate on less data than training."""
-    return max(stretch.finals, key=lambda final: (final.validates, final.total is None, final.total or 0))
+def _closing_line(stretch: Stretch, fit: Fit | None) -> FinalLine:
+    """The line with validation figures; else a bar as long as the previous epoch's; else the longest."""
+    usual = fit.epochs[-1].final.total if fit and (stretch.epoch or 0) > 1 else -1
+    return max(stretch.finals, key=lambda f: (f.validates, f.total == usual, f.total is None, f.total or 0))
 
 
 def _continues(fit: Fit, stretch: Stretch, final: FinalLine) -> bool:
@@ -161,7 +168,8 @@ def _continues(fit: Fit, stretch: Stretch, final: FinalLine) -> bool:
     return stretch.planned == fit.planned_epochs and (stretch.epoch or 0) > last.number
 
 
-def _awaits_validation(fit: Fit, final: FinalLine) -> bool:
-    """Whether the log ends on the bar that Keras 3 draws before it validates."""
-    validated = all(epoch.final.validates for epoch in fit.epochs)
-    return validated and final.is_keras3 and final.seconds == 0 and not final.validates
+def _was_interrupted(fit: Fit, final: FinalLine) -> bool:
+    """Whether all an epoch left is the bar that Keras 3 draws before validating, or a later `evaluate`."""
+    previous = fit.epochs[-1].final
+    awaits_validation = final.is_keras3 and final.seconds == 0 < previous.seconds
+    return previous.validates and not final.validates and (awaits_validation or final.total != previous.total)

@@ -1,13 +1,14 @@
-"""Spread the `label: number` pairs of many lines into one column for each label."""
+"""Lines of `label: number` pairs: spread them into one column for each label, and tell when the last is cut."""
 
 import re
 
 import polars as pl
 
-from trainhouse.formats.reading.console_text import Console
+from trainhouse.formats.reading.console_text import Console, detached
 
 MEAN = " (mean)"
 """Ends the name of the column that holds a label's running mean."""
+COMPARED_ROWS = 500
 
 
 def spread(rows: pl.DataFrame, pair: str) -> pl.DataFrame:
@@ -36,20 +37,18 @@ def spread(rows: pl.DataFrame, pair: str) -> pl.DataFrame:
     return rows.drop("_row", "pairs").hstack(columns)
 
 
-def cut_record(console: Console) -> int | None:
-    """The last line's number, if it has no line end and stops short of what earlier lines like it print."""
-    if console.cut_line is None:
-        return None
-    recent = console.scan(lambda rows: rows.tail(500))
+def cut_record(console: Console, record: str) -> int | None:
+    """The last line's number, if it has no line end and stops short of an earlier line with the pattern `record`."""
+    recent = console.scan(lambda rows: detached(rows.tail(COMPARED_ROWS))).tail(COMPARED_ROWS)
     if recent.is_empty() or recent["line"][-1] != console.cut_line:
         return None
-    *earlier, last = (_outline(text) for text in recent["text"])
-    longer = any(outline != last and outline.startswith(last) for outline in earlier)
-    is_whole = last in earlier and (not longer or not last.endswith("9"))
-    return console.cut_line if longer and not is_whole else None
+    last = _outline(recent["text"][-1])
+    earlier = {_outline(text) for text in recent.head(-1).filter(pl.col("text").str.contains(record))["text"]}
+    is_cut = last not in earlier and any(outline.startswith(last) for outline in earlier)
+    return console.cut_line if is_cut else None
 
 
 def _outline(text: str) -> str:
     """A line with its numbers made alike, but for their count of decimals, so that 2.3 is the start of 2.345."""
-    text = re.sub(r"(?<=\.)\d+", lambda decimals: "9" * len(decimals[0]), text[-2000:])
+    text = re.sub(r"(?<=\.)\d+", lambda decimals: "9" * len(decimals[0]), text[:4000])
     return re.sub(r"(?<![.\d])-?\d+", "0", text).replace(" ", "")

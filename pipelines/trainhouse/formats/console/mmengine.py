@@ -11,7 +11,7 @@ import polars as pl
 
 from trainhouse import limits
 from trainhouse.formats.console.labelled_numbers import cut_record, spread
-from trainhouse.formats.console.stated_lines import opening_lines
+from trainhouse.formats.console.stated_lines import closing_lines, opening_lines
 from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
 from trainhouse.formats.reading.curves import (
     EPOCH,
@@ -30,7 +30,9 @@ HEADING = (
     r"(?P<unit>Epoch|Iter)(?:\((?P<mode>train|val|test)\))? *(?:\[ *(?P<epoch>[0-9]{1,6})\])?"
     r"\[ *(?P<batch>[0-9]{1,9})(?:/(?P<batches>[1-9][0-9]{0,8}))?\]\s"
 )
-PAIR = rf"(?P<label>[A-Za-z0-9_][A-Za-z0-9_@./()+-]*): (?P<value>{NUMBER})(?:,|\s\s|\t|\s?$)"
+PAIR = rf"(?P<label>[^\s:,]+(?: [^\s:,]+){{0,4}}): (?P<value>{NUMBER})(?:,|\s\s|\t|\s?$)"
+RUN_TOGETHER = r"([0-9]e[-+][0-9]+ |[0-9]\.[0-9]+)([A-Za-z_][A-Za-z_./]*(?:lr|time): |lr: )"
+"""The rates of several parameter groups are one space apart, and some versions put none before `data_time`."""
 OWN_LINE = re.compile(rf"{HEADING}.*(?:\btime: [\d.]+,? +data_time: |\bdata_time: [\d.]+  time: )")
 BANNER = r"System environment:|Environment info:"
 SETTINGS = (
@@ -43,6 +45,7 @@ TRAITS: dict[str, dict[str, object]] = {
     "loss": {"priority": 1},
     "lr": {"priority": 1},
     "time": {"timer": Timer("train", "sampled_step")},  # the mean of a window of iterations
+    "data_time": {"timer": Timer("data", "sampled_step")},
 }
 EVALUATION_ROLES = {"aAcc": "val_accuracy", "mAcc": NO_ROLE}  # of all pixels; averaged over classes
 
@@ -59,7 +62,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    cut_line = cut_record(log.console)
+    cut_line = cut_record(log.console, HEADING)
     rows = log.console.scan(_records).filter(pl.col(LINE).ne_missing(cut_line))
     if rows.is_empty():
         return Reading()
@@ -74,7 +77,8 @@ def read(log: LogFile) -> Reading:
 
 def _records(rows: pl.DataFrame) -> pl.DataFrame:
     text, heading = pl.col("text"), pl.col("heading").struct
-    mode = heading["mode"].fill_null("train")
+    # mmcv gives a result no total, and in some versions calls it `Epoch(train)`.
+    mode = pl.when(heading["batches"].is_null()).then(pl.lit("val")).otherwise(heading["mode"].fill_null("train"))
     # An evaluation's progress lines have `eta`; its result has none.
     rows = rows.filter(text.str.contains(HEADING)).with_columns(heading=text.str.extract_groups(HEADING))
     rows = rows.filter((mode == "train") | ~text.str.contains("eta: [0-9]+(?::| day)"))
@@ -86,8 +90,7 @@ def _records(rows: pl.DataFrame) -> pl.DataFrame:
         heading["epoch"].cast(pl.Int64).alias(LOGGED_EPOCH),
         heading["batch"].cast(pl.Int64).alias(BATCH),
         heading["batches"].cast(pl.Int64).alias(BATCHES),
-        # MMEngine puts one space between the rates of several parameter groups.
-        pairs=text.str.replace(rf"^.*?{HEADING}", "").str.replace_all(r"(e[-+][0-9]+) ", "$1  "),
+        pairs=text.str.replace(rf"^.*?{HEADING}", "").str.replace_all(RUN_TOGETHER, "$1  $2"),
     )
     return spread(parsed, PAIR)
 
@@ -110,12 +113,11 @@ def _own_banners(tellings: list[Telling], banners: pl.Series) -> list[int | None
 
 
 def _telling(rows: pl.DataFrame) -> Telling:
-    training = rows.filter(IS_TRAINING & pl.col(BATCHES).is_not_null())
-    # With an iteration-based loop and epoch-based logging, the count runs past the data set's length.
-    by_epoch = training[LOGGED_EPOCH].null_count() == 0 and (training[BATCH] <= training[BATCHES]).all()
+    training = rows.filter(IS_TRAINING)
+    by_epoch = _counts_epochs(rows, training)
     rows = _by_epoch(rows, training) if by_epoch else _by_iteration(rows)
     grain: Grain = "run" if training.is_empty() else "epoch" if by_epoch else "step"
-    curves = _curves(rows.filter(IS_TRAINING, pl.col(BATCHES).is_not_null()), "step", "train")
+    curves = _curves(rows.filter(IS_TRAINING), "step", "train")
     curves += _curves(rows.filter(pl.col(MODE) == "val"), grain, "validation")
     curves += _curves(rows.filter(pl.col(MODE) == "test"), "run", "test")
     telling = Telling(curves, first_line=rows[LINE][0], last_line=rows[LINE][-1])
@@ -125,6 +127,13 @@ def _telling(rows: pl.DataFrame) -> Telling:
         peak_memory_bytes=memory * limits.MIB if isinstance(memory, float) else None,
     )
     return telling
+
+
+def _counts_epochs(rows: pl.DataFrame, training: pl.DataFrame) -> bool:
+    """An iteration-based loop may log by epoch: it then counts past the data set's end, and validates in epoch 0."""
+    if training[LOGGED_EPOCH].has_nulls() or (training[BATCH] > training[BATCHES]).any():
+        return False
+    return not (rows[LOGGED_EPOCH].drop_nulls().diff() < 0).any()
 
 
 def _by_epoch(rows: pl.DataFrame, training: pl.DataFrame) -> pl.DataFrame:
@@ -157,6 +166,9 @@ def _add_settings(console: Console, tellings: list[Telling]) -> None:
     for telling, setting in opening_lines(console, tellings, SETTINGS):
         planned = None if telling.facts.planned_steps else setting["planned_epochs"] or setting["stated_epochs"]
         telling.facts.offer(world_size=setting["world_size"], planned_epochs=planned)
+    for telling, saved in closing_lines(console, tellings, r"Saving checkpoint at (\d+) epochs"):
+        if int(saved[1]) == telling.facts.planned_epochs:
+            telling.facts.offer(status="finished")
     section = None
     for telling, entry in opening_lines(console, tellings, LOADER):
         section = entry["section"] or section

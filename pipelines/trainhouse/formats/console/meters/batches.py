@@ -11,7 +11,7 @@ from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, T
 HEADING = (
     r"(?P<head>(?i:train|epoch|test|val|eval)[A-Za-z _():]{0,30}?)\s*"
     r"(?:\[?\s*(?P<epoch>[0-9]{1,6})(?:/\s*(?P<planned>[0-9]{1,6}))?\]?\s*)?"
-    r"\[\s*(?P<batch>[0-9]{1,9})/\s*(?P<batches>[1-9][0-9]{0,8})(?: \(\s*[0-9]+%\))?\]"
+    r"\[\s*(?P<batch>[0-9]{1,9})/\s*(?P<batches>[1-9][0-9]{0,8})(?: \(\s*(?P<percent>[0-9]{1,3})%\))?\]"
 )
 WORD = r"[A-Za-z][A-Za-z0-9_@./-]*"
 UNIT = r"(?:ms|s|MB|%)?"
@@ -22,7 +22,7 @@ PAIR = (
 TIME_LEFT = r"(?i:eta):? +(?:[0-9]+ days?, )?[0-9:]+"
 GLUED_RECORD = r"([)0-9])((?:Train|Test|Epoch): )"
 
-HEAD, BATCH, BATCHES, PLANNED = "_head", "_batch", "_batches", "_planned"
+HEAD, BATCH, BATCHES, PLANNED, PERCENT = "_head", "_batch", "_batches", "_planned", "_percent"
 IS_TRAINING, DONE, LAUNCH, PASS, ECHOED = "_is_training", "_done", "_launch", "_pass", "_echoed"
 
 
@@ -44,12 +44,17 @@ def batch_lines(console: Console, rewrites: Sequence[tuple[str, str]]) -> pl.Dat
             timestamp().alias(TIMESTAMP),
             heading["head"].str.strip_chars(" :").alias(HEAD),
             *(heading[group].cast(pl.Int64).alias(name) for name, group in counters.items()),
+            heading["percent"].cast(pl.Int8).alias(PERCENT),
             pairs=pairs,
         )
         return spread(parsed.drop_nulls(HEAD), PAIR)
 
     evaluates = pl.col(HEAD).str.contains("(?i)test|val")
-    rows = console.scan(extract).with_columns((~evaluates).alias(IS_TRAINING))
+    # The MNIST example multiplies the batch's index by its size, so a short last batch seems to go back.
+    is_short_last = (pl.col(PERCENT) >= 95) & (pl.col(PERCENT).diff() >= 0) & (pl.col(BATCH).diff() < 0)
+    rows = console.scan(extract).with_columns(
+        (~evaluates).alias(IS_TRAINING), pl.when(is_short_last).then(BATCHES).otherwise(BATCH).alias(BATCH)
+    )
     return rows.filter(evaluates | pl.col(LOGGED_EPOCH).is_not_null())
 
 

@@ -13,7 +13,7 @@ from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, T
 from trainhouse.records import Split
 from trainhouse.vocabulary import split_of
 
-LEAST_SHARE = 0.75
+LEAST_SHARE = {"train": 0.5, "validation": 0.75, "test": 0.75}
 """A running mean over less of a pass than this is not the pass's result."""
 
 
@@ -42,10 +42,13 @@ class Pass:
 def passes_of(rows: pl.DataFrame, counts_to_last_index: bool) -> list[Pass]:
     """`rows` are one launch's, with positions. timm's evaluation counts `[48/48]` for 49 batches."""
     furthest = pl.col(BATCH).max().over(HEAD, BATCHES)
-    ends = rows.with_columns(_is_last_due=pl.col(BATCH) == furthest).filter(pl.col(PASS).is_last_distinct())
+    ends = rows.with_columns(
+        _is_furthest=pl.col(BATCH) == furthest, _none_due=pl.col(DONE) + pl.col(BATCH).diff() > pl.col(BATCHES)
+    ).filter(pl.col(PASS).is_last_distinct())
     last_rows = ends.rows(named=True)
     named = {split_of(head) for head in ends.filter(~pl.col(IS_TRAINING))[HEAD].unique()}
-    resumes = set(ends.filter(IS_TRAINING).filter(pl.col(LOGGED_EPOCH).diff(-1) == 0)[PASS])
+    # Training passes that an evaluation interrupted in mid-epoch.
+    interrupted = set(ends.filter(IS_TRAINING).filter(pl.col(LOGGED_EPOCH).diff(-1) == 0)[PASS])
     place = _place_before(rows.filter(IS_TRAINING))
     repeats: Counter[str] = Counter()
     passes = []
@@ -53,13 +56,13 @@ def passes_of(rows: pl.DataFrame, counts_to_last_index: bool) -> list[Pass]:
         batches = row[BATCHES] + (counts_to_last_index and not row[IS_TRAINING])
         share = min(1.0, row[DONE] / batches)
         is_last = row is last_rows[-1]
-        # The last pass of a log may have been stopped: only its last batch, or earlier passes, show where it ends.
-        ended = row["_is_last_due"] and (not is_last or share == 1 or len(last_rows) > 2)
+        # The last pass of a log may have been stopped while a further progress line was still due.
+        ended = bool(row["_is_furthest"] and (not is_last or share == 1 or row["_none_due"]))
         split: Split = "train"
         if row[IS_TRAINING]:
             repeats.clear()
-            ended = ended and row[PASS] not in resumes
-            place = _place_after(row, whole_epoch=row[PASS] not in resumes and (ended or not is_last))
+            ended = ended and row[PASS] not in interrupted
+            place = _place_after(row, whole_epoch=ended or not interrupted)
         else:
             repeats[row[HEAD]] += 1
             # These scripts print `Test` over their validation set, unless they have both.

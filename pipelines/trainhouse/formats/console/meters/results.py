@@ -22,8 +22,10 @@ TOTAL_TIME = re.compile(rf"Total time: {DURATION}(?: \((\d+\.\d+) s / it\))?")
 CORRECT_OF_TOTAL = re.compile(r"(?<=[:=]) ?(\d+)/ ?([1-9]\d*) ?\(\s*[\d.]+%\)")
 COCO_KIND = re.compile(r"IoU metric: (\w+)")
 COCO_LINE = re.compile(r"\((A[PR])\) @\[ IoU=(\S+) +\| area= *(\w+) \| maxDets= *(\d+) \] = +(\d\.\d+)")
-PASS_TIME = "pass time"
+PASS_TIME, DATA_TIME = "pass time", "pass data time"
 STEP_TIME_LABELS = ("time", "batch time", "batch_time", "batchtime", "time-batch")
+TOTALS = dict.fromkeys(STEP_TIME_LABELS, PASS_TIME) | dict.fromkeys(("data", "data time", "data_time"), DATA_TIME)
+"""The curve that holds a meter's mean times the number of batches."""
 
 
 class Trust(IntEnum):
@@ -49,14 +51,14 @@ class Result:
 
 def pass_results(passes: Sequence[Pass]) -> Iterator[Result]:
     for pass_ in passes:
-        if not pass_.ran_to_its_end or pass_.share < LEAST_SHARE:
+        if not pass_.ran_to_its_end or pass_.share < LEAST_SHARE[pass_.split]:
             continue
         trust = Trust.MEAN_OF_ALL_BATCHES if pass_.share == 1 else Trust.MEAN_OF_MOST_BATCHES
         at = (pass_.place, pass_.last_line, pass_.timestamp, trust)
         for label, mean in pass_.means.items():
             yield Result(label, pass_.split, pass_.variant, mean, *at)
-            if label.lower() in STEP_TIME_LABELS:
-                yield Result(PASS_TIME, pass_.split, pass_.variant, mean * pass_.batches, *at)
+            if total := TOTALS.get(label.lower()):
+                yield Result(total, pass_.split, pass_.variant, mean * pass_.batches, *at)
 
 
 def line_results(passes: Sequence[Pass], lines: Sequence[tuple[int, str, float | None]]) -> Iterator[Result]:
@@ -149,6 +151,8 @@ def _traits(points: Sequence[Result], split: Split | None) -> dict[str, Any]:
     traits: dict[str, Any] = {"priority": max(point.trust for point in points) - len(Trust) * bool(first.variant)}
     if first.label == PASS_TIME and not first.variant and split != "test":
         traits["timer"] = Timer("train" if split == "train" else "validation")
+    elif first.label == DATA_TIME and split == "train":
+        traits["timer"] = Timer("data")
     elif split is None and understand(first.label).quantity != "learning_rate":
         traits["role"] = NO_ROLE
     return traits

@@ -13,6 +13,7 @@ from trainhouse.formats.console.meters.passes import passes_of
 from trainhouse.formats.console.meters.results import (
     RESULT_WORDS,
     STEP_TIME_LABELS,
+    SUMMARY,
     Trust,
     line_results,
     pass_results,
@@ -42,7 +43,7 @@ class Dialect:
 
 def read_meters(console: Console, dialect: Dialect) -> Reading:
     rows = batches.batch_lines(console, dialect.rewrites)
-    cut_line = cut_record(console)
+    cut_line = cut_record(console, f"{batches.HEADING}|{SUMMARY.pattern}")
     rows = rows.filter(pl.col(LINE).ne_missing(cut_line))
     if rows.is_empty() or batches.has_unnamed_loops(rows):
         return Reading()
@@ -86,7 +87,7 @@ def _lines_after_passes(console: Console, rows: pl.DataFrame, banners: Sequence[
     wanted = text.str.contains(RESULT_WORDS) & ~text.str.contains(batches.HEADING) & ~pl.col("is_bar")
     lines = console.scan(
         lambda chunk: chunk.filter(wanted, text.str.len_bytes() < 4000).select(
-            pl.col("line").alias(LINE), text, timestamp().alias(TIMESTAMP)
+            pl.col("line").alias(LINE), text + "", timestamp().alias(TIMESTAMP)
         )
     )
     marks = pl.concat(
@@ -127,12 +128,12 @@ def _telling(rows: pl.DataFrame, summaries: pl.DataFrame, first_epoch: int, dial
 def _step_curves(training: pl.DataFrame, epochs_are_timed: bool) -> list[Curve]:
     known = [name for name in POSITION_COLUMNS if training[name].null_count() < len(training)]
     curves = curves_from_frame(training.select(*known, pl.exclude("^_.*$")), "step", "train")
-    # An epoch's first batch waits for the data loader to start, so its time says nothing of the others.
-    times_later_batches = (training[DONE] > 1).any()
+    # An epoch's first batch waits for the data loader, so its time must not stand for the steps before it.
+    is_fair_sample = (training[DONE].slice(1) > 1).all() and len(training) > 1
     for curve in curves:
         if curve.label.endswith(MEAN):
             curve.priority = -1
-        elif curve.label.lower() in STEP_TIME_LABELS and times_later_batches and not epochs_are_timed:
+        elif curve.label.lower() in STEP_TIME_LABELS and is_fair_sample and not epochs_are_timed:
             curve.timer = Timer("train", "sampled_step")
     return curves
 

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+from samples import curve, read_text
+
+BAR2, BAR3 = "[==============================] -", "━" * 20
+
+
+def epoch(number, planned, loss, total=100):
+    return f"Epoch {number}/{planned}\n{total}/{total} {BAR2} 20s 200ms/step - loss: {loss:.4f} - val_loss: 0.9000\n"
+
+
+def losses(text):
+    return [list(curve(telling, "loss").values) for telling in read_text(text)[1].tellings]
+
+
+@pytest.mark.parametrize(
+    ("line", "steps"),
+    [
+        (f"5000/5000 {BAR2} 12s - loss: 0.5000 - val_loss: 0.7500", None),
+        ("12s - loss: 0.5000 - val_loss: 0.7500", None),
+        (" - 12s - loss: 0.5000 - val_loss: 0.7500", None),
+        (f"50/50 {BAR2} 12s 240ms/step - loss: 0.5000 - val_loss: 0.7500", [50]),
+        ("50/50 - 12s - loss: 0.5000 - val_loss: 0.7500 - 12s/epoch - 240ms/step", [50]),
+        (
+            f"\x1b[1m50/50\x1b[0m \x1b[32m{BAR3}\x1b[0m \x1b[1m12s\x1b[0m 240ms/step - loss: 0.5000 - val_loss: 0.7500",
+            [50],
+        ),
+        (f"50/50 {BAR3.encode().decode('cp437')} 12s 240ms/step - loss: 0.5000 - val_loss: 0.7500", [50]),
+        ("50/50 - 12s - 240ms/step - loss: 5.0000e-01 - val_loss: 0.7500", [50]),
+    ],
+)
+def test_every_version_and_verbosity_gives_the_same_epoch(line, steps):
+    name, reading = read_text(f"Epoch 1/4\n{line}\n")
+    (telling,) = reading.tellings
+    loss = curve(telling, "loss")
+
+    assert name == "keras_console"
+    assert [curve(telling, label).values[0] for label in ("loss", "val_loss", "epoch time")] == [0.5, 0.75, 12]
+    assert (loss.at.steps if steps is None else list(loss.at.steps)) == steps
+    assert telling.facts.planned_epochs == 4
+
+
+def test_bar_that_counts_samples_gives_no_steps():
+    text = "Train on 6000 samples, validate on 100 samples\n" + epoch(1, 2, 0.5, total=6000)
+    (telling,) = read_text(text)[1].tellings
+
+    assert (curve(telling, "loss").at.steps, telling.facts.train_samples) == (None, 6000)
+
+
+def test_bars_of_validation_and_evaluate_are_not_epochs():
+    (telling,) = read_text(
+        "Epoch 1/2\n"
+        f"20/20 {BAR2} 1s 50ms/step - loss: 0.9000\n"
+        f"80/80 {BAR2} 20s 250ms/step - loss: 0.6000 - val_loss: 0.9000\n"
+        f"500/500 {BAR2} 25s 50ms/step - loss: 0.8000\n"
+    )[1].tellings
+
+    assert list(curve(telling, "loss").values) == [0.6]
+    assert list(curve(telling, "evaluate loss", grain="run").values) == [0.8]
+
+
+def test_keras3_bar_drawn_full_twice_gives_its_second_drawing():
+    text = f"Epoch 1/2\n30/30 {BAR3} 0s 400ms/step - loss: 0.7100\n30/30 {BAR3} 12s 400ms/step - loss: 0.7000\n"
+
+    assert losses(text) == [[0.7]]
+
+
+def test_log_that_ends_before_validation_has_no_last_epoch():
+    text = (
+        f"Epoch 1/2\n30/30 {BAR3} 12s 400ms/step - loss: 0.7000 - val_loss: 0.8000\n"
+        f"Epoch 2/2\n30/30 {BAR3} 0s 400ms/step - loss: 0.6000\n"
+    )
+
+    assert losses(text) == [[0.7]]
+
+
+def test_each_fit_is_a_launch():
+    assert losses(epoch(1, 2, 0.9) + epoch(2, 2, 0.8) + epoch(1, 2, 0.7) + epoch(2, 2, 0.6)) == [[0.9, 0.8], [0.7, 0.6]]
+
+
+def test_fine_tuning_from_an_initial_epoch_keeps_its_numbers():
+    tellings = read_text(epoch(1, 2, 0.9) + epoch(2, 2, 0.8) + epoch(3, 5, 0.7))[1].tellings
+
+    assert [list(curve(telling, "loss").at.epochs) for telling in tellings] == [[1, 2], [3]]
+
+
+@pytest.mark.parametrize("header", ["Epoch 1/1\n", ""])
+def test_loop_around_fits_of_one_epoch_is_one_training(header):
+    text = "".join(f"{header}9/9 {BAR2} 18s 2s/step - loss: {loss} - val_loss: 0.9\n" for loss in (0.8, 0.7, 0.6))
+    (telling,) = read_text(text)[1].tellings
+
+    assert list(curve(telling, "loss").at.epochs) == [1, 2, 3]
+
+
+def test_short_epoch_is_timed_by_its_steps():
+    (telling,) = read_text(f"Epoch 1/2\n40/40 {BAR2} 0s 5ms/step - loss: 0.5000\n")[1].tellings
+
+    assert curve(telling, "epoch time").values[0] == pytest.approx(0.2)
+
+
+def test_nan_loss_is_a_point():
+    assert np.isnan(losses(epoch(1, 2, 0.5) + epoch(2, 2, float("nan")))[0][1])
+
+
+def test_early_stopping_is_a_finish():
+    (telling,) = read_text(epoch(1, 9, 0.5) + "Epoch 1: early stopping\n")[1].tellings
+
+    assert telling.facts.status == "finished"
+
+
+@pytest.mark.parametrize(("cut", "epochs", "partial"), [(1, 2, False), (3, 1, True), (20, 1, True)])
+def test_last_line_without_an_end_counts_only_when_whole(cut, epochs, partial):
+    reading = read_text((epoch(1, 3, 0.9) + epoch(2, 3, 0.8))[:-cut])[1]
+
+    assert (len(curve(reading.tellings[0], "loss").values), reading.partial) == (epochs, partial)
+
+
+def test_home_made_epoch_lines_are_not_claimed():
+    assert (
+        read_text("Epoch 1/2 - loss: 0.50 - val_loss: 0.70\nEpoch 2/2 - loss: 0.40 - val_loss: 0.60\n")[0]
+        != "keras_console"
+    )

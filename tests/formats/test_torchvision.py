@@ -1,0 +1,156 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from samples import curve, read_text
+
+
+def train(epoch, batch, loss=2.0, mean=2.5, batches=100):
+    return f"Epoch: [{epoch}][{batch}/{batches}]\tTime 0.100 (0.200)\tLoss {loss:.4f} ({mean:.4f})\tPrec@1 50.000 (40.000)\n"
+
+
+def evaluation(top1, last_batch=9, head="Test:"):
+    lines = (
+        f"{head} [{batch}/10]\tTime 0.1 (0.3)\tLoss 9.0 (1.5)\tPrec@1 99.000 (77.000)\n" for batch in (0, last_batch)
+    )
+    return "".join(lines) + f" * Prec@1 {top1:.3f}\n"
+
+
+def epoch(number, top1):
+    return train(number, 0) + train(number, 90, loss=1.0) + evaluation(top1)
+
+
+def only_telling(text):
+    name, reading = read_text(text)
+    assert name == "torchvision_console"
+    (telling,) = reading.tellings
+    return telling
+
+
+def validation(telling, label="Prec@1"):
+    return curve(telling, label, split="validation")
+
+
+def test_summary_line_is_the_epochs_result_and_batches_are_steps():
+    telling = only_telling(epoch(0, 30) + epoch(1, 45))
+    steps, result = curve(telling, "Loss", grain="step"), validation(telling)
+
+    assert (list(steps.values), list(steps.at.steps)) == ([2, 1, 2, 1], [1, 91, 101, 191])
+    assert (list(result.values), list(result.at.epochs), list(result.at.steps)) == ([30, 45], [1, 2], [100, 200])
+    assert list(curve(telling, "Loss", grain="epoch", split="train").values) == [2.5, 2.5]
+    assert list(curve(telling, "pass time", split="train").values) == [20, 20]
+
+
+@pytest.mark.parametrize(
+    ("opening", "number", "completed"),
+    [("", 0, 1), ("", 1, 1), ("=> loaded checkpoint 'last.pth' (epoch 1)\n", 1, 2), ("", 7, 8)],
+)
+def test_epochs_completed_whatever_the_first_is_called(opening, number, completed):
+    assert list(validation(only_telling(opening + epoch(number, 30))).at.epochs) == [completed]
+
+
+def test_mean_of_an_evaluations_first_batches_is_no_result():
+    telling = only_telling(train(0, 0) + train(0, 90) + evaluation(30, last_batch=4))
+
+    assert [c.label for c in telling.curves if c.split == "validation"] == ["Prec@1"]
+
+
+def test_mean_that_misses_the_last_batch_is_kept_with_a_finding():
+    telling = only_telling(train(0, 0) + train(0, 90) + evaluation(30, last_batch=8))
+
+    assert list(validation(telling, "Loss").values) == [1.5]
+    assert [finding.kind for finding in telling.findings] == ["partial_mean"]
+
+
+def test_second_evaluation_of_each_epoch_is_a_lesser_curve():
+    telling = only_telling(epoch(0, 30) + evaluation(3) + epoch(1, 45) + evaluation(4))
+    second = validation(telling, "Prec@1 (pass 2)")
+
+    assert (list(validation(telling).values), list(second.values)) == ([30, 45], [3, 4])
+    assert second.priority < validation(telling).priority
+
+
+def test_closing_evaluation_is_not_another_epoch():
+    telling = only_telling(epoch(0, 30) + epoch(1, 45) + evaluation(44))
+
+    assert list(validation(telling).values) == [30, 45]
+    assert validation(telling, "Prec@1 (pass 2)").grain == "run"
+
+
+def test_validation_and_test_passes_keep_their_splits():
+    telling = only_telling("".join(train(n, 0) + evaluation(30 + n, head="Val:") + evaluation(20 + n) for n in (0, 1)))
+
+    assert (list(validation(telling).values), list(curve(telling, "Prec@1", split="test").values)) == (
+        [30, 31],
+        [20, 21],
+    )
+
+
+def test_scripts_own_result_line_is_read_and_its_best_value_is_not():
+    telling = only_telling("".join(train(n, 0) + f"iter 9 | val_acc {n + 60}.5 | best_acc 99.0\n" for n in (0, 1)))
+
+    assert {c.label: list(c.values) for c in telling.curves if c.grain == "epoch"} == {"val_acc": [60.5, 61.5]}
+
+
+def test_first_batch_alone_gives_no_clock():
+    assert not any(c.timer for c in only_telling(train(0, 0) + train(1, 0)).curves)
+
+
+def test_restart_from_an_earlier_epoch_is_another_launch():
+    tellings = read_text(epoch(0, 30) + epoch(1, 45) + epoch(2, 50) + epoch(1, 46))[1].tellings
+
+    assert [list(validation(telling).at.epochs) for telling in tellings] == [[1, 2, 3], [2]]
+
+
+def test_evaluation_after_a_banner_opens_the_next_launch():
+    resumed = "=> creating model 'resnet18'\n" + evaluation(45) + epoch(2, 50)
+    tellings = read_text(epoch(0, 30) + epoch(1, 45) + resumed)[1].tellings
+
+    assert [list(validation(telling).at.epochs) for telling in tellings] == [[1, 2], [2, 3]]
+    assert [telling.facts.model for telling in tellings] == [None, "resnet18"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=12)
+@given(ranks=st.integers(1, 4), results=st.lists(st.integers(1, 99), min_size=1, max_size=4))
+def test_lines_that_every_rank_prints_count_once(ranks, results):
+    lines = "".join(epoch(number, top1) for number, top1 in enumerate(results)).splitlines(keepends=True)
+    telling = only_telling("".join(line * ranks for line in lines))
+
+    assert list(validation(telling).values) == results
+    assert len(curve(telling, "Loss", grain="step").values) == 2 * len(results)
+
+
+def test_evaluation_under_the_training_heading_is_not_claimed():
+    text = "".join(train(n, 0) + train(n, 90) + train(n, 0, batches=10) for n in range(3))
+
+    assert read_text(text)[0] != "torchvision_console"
+
+
+def test_detection_reference_gives_coco_scores_and_pass_times():
+    telling = only_telling(
+        "Epoch: [0]  [59/60]  eta: 0:00:00  lr: 0.005000  loss: 0.3000 (0.9000)  time: 0.5000  data: 0.0100  max mem: 2048\n"
+        "Epoch: [0] Total time: 0:00:30 (0.5100 s / it)\n"
+        "IoU metric: bbox\n"
+        " Average Precision  (AP) @[ IoU=0.50:0.95 | area=   all | maxDets=100 ] = 0.612\n"
+        " Average Precision  (AP) @[ IoU=0.50:0.95 | area= small | maxDets=100 ] = -1.000\n"
+        "Training time 0:00:41\n"
+    )
+
+    assert {c.label: c.values[0] for c in telling.curves if c.split == "validation"} == {
+        "bbox AP IoU=0.50:0.95 area=all maxDets=100": 0.612
+    }
+    assert curve(telling, "pass time").values[0] == pytest.approx(30.6)
+    assert (telling.facts.wall_seconds, telling.facts.peak_memory_bytes) == (41, 2**31)
+
+
+def test_mnist_example_counts_samples_and_gives_the_exact_accuracy():
+    telling = only_telling(
+        "Train Epoch: 1 [0/50000 (0%)]\tLoss: 2.300000\n"
+        "Train Epoch: 1 [48640/50000 (97%)]\tLoss: 0.400000\n"
+        "Train Epoch: 1 [31200/50000 (100%)]\tLoss: 0.300000\n\n"
+        "Test set: Average loss: 0.2500, Accuracy: 9851/10000 (99%)\n"
+    )
+    loss = curve(telling, "Loss")
+
+    assert (list(loss.at.epochs), loss.at.steps, telling.facts.train_samples) == ([0, 0.9728, 1], None, 50000)
+    assert [validation(telling, label).values[0] for label in ("Average loss", "Accuracy")] == [0.25, 98.51]
