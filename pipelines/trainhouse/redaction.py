@@ -40,7 +40,8 @@ SECRETS = (
     re.compile(r"([?&](?:sig|signature|x-amz-signature|x-goog-signature|token|key)=)[^\s&\"']+", re.IGNORECASE),
     re.compile(
         rf"""((?:{SECRET_NAME})["']?(?: {{0,40}}[=:] {{0,40}}| \.{{3,80}} )(?:(?:bearer|basic|token) )?"""
-        rf"""|(?<![\w-])--[\w-]{{0,40}}(?:{SECRET_NAME}) (?!-))(?!["']?{NOT_SET}(?!\w)|(?:bearer|basic|token) |\s){VALUE}""",
+        rf"""|(?<![\w-])--[\w-]{{0,40}}(?:{SECRET_NAME}) (?!-))"""
+        rf"""(?!["']?{NOT_SET}(?!\w)|(?:bearer|basic|token) |\s){VALUE}""",
         re.IGNORECASE,
     ),
     re.compile(rf"""((?:token|\bkey|wandb login(?: --relogin)?)["']?[=: ]{{1,4}}["']?)(?!store_){OPAQUE}""", re.I),

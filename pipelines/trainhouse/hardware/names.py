@@ -16,7 +16,7 @@ FORM = re.compile(r"sxm\d?|pci-?e|nvl(?!ink)")
 DETAILS = re.compile(rf"(?:\*\d+)?(?:[ _(-]{{0,2}}(?:{FORM.pattern}|\d{{2,3}} ?gi?b?(?![a-z])|\d\d$))+")
 MEMORY = re.compile(r"(?<![\d*])\d{2,3}")
 SLICE = re.compile(r"(?<![a-z])mig(?![a-z])|\dg\.\d+gb")
-LAPTOP = re.compile(r"(?: (?:ada|generation|\d+gb|with))*[ _-](?:laptop|mobile|max-q design)")
+LAPTOP = re.compile(r"(?: (?:ada|generation|\d+gb|with))*[ _-](?:laptop|mobile|max-q(?! workstation))")
 BARE_NUMBER = re.compile(r"(?:(?:nvidia|geforce)[ _-]?)*(\d{4}(?:[ _-]?(?:ti|super))*)")
 
 

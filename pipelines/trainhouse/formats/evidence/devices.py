@@ -1,8 +1,8 @@
 """Which accelerators a launch ran on, and how many. A GPU that is merely visible is not counted."""
 
 import re
-from collections.abc import Iterator
 
+from trainhouse.formats.evidence.cues import cued_matches
 from trainhouse.hardware import accelerator_family, canonical_accelerator, describe_machines
 from trainhouse.records import RunFacts
 
@@ -26,6 +26,7 @@ LISTED = {
     "Product Name": rf"^Product Name +: {BRANDED}",  # nvidia-smi -q
 }
 # A script's own words. These count only for a model that the product knows.
+BRANDED_NAME = re.compile(BRANDED)
 DEVICE_WORDS = re.compile(r"gpu|device|cuda|accelerator|hardware|using|running on|training on|显卡|设备")
 LABELLED = re.compile(
     r"(?i)\b(?:gpus?|tpu|device|accelerator|hardware)(?:[ _](?:name|type|model|used|\d+))?['\"]? {0,30}[:=|] {0,30}"
@@ -37,13 +38,15 @@ ON_CPU = re.compile(
     r"|(?:^|using |on )device ?[:=]? +cpu$|torch-\S+ CPU\b"
 )
 SMI_PROCESS = re.compile(r"^\| +(\d+) +(?:\S+ +\S+ +)?(\d{1,9}) +C +(\S+)", re.M)
+SIBLING_ID_SPREAD = 8  # processes that one launcher starts have nearly consecutive ids
 BUSY_MIB = 400  # about one CUDA context
 MAX_TITLE_CHARS = 200
 MACHINE_LINE = re.compile(r"(?im)^(?:hardware|machines?|instance(?:[ _]type)?|gpus?|accelerators?) *[:=] *(.{1,200})$")
 
+EQUALS = r"""['"]?(?: ?[:=] ?| \.{2,99} | is | )"""
 # Subgroups, and defaults printed before the start, are smaller than the truth, so the largest statement counts.
 PROCESSES = {
-    "world": r"(?<!\w)(?:dist_|distributed_|global_)?world[ _]?size['\"]?(?: ?[:=] ?| \.{2,99} | is | )(\d+)\b(?![.,]\d)",
+    "world": rf"(?<!\w)(?:dist_|distributed_|global_)?world[ _]?size{EQUALS}(\d+)\b(?![.,]\d)",
     "store-based": r"completed store-based barrier for \S+ with (\d+) nodes",
     "nranks": r"nccl info .{0,80}\bnranks (\d+)",
     "processes registered": r"processes registered\. starting with (\d+) processes",  # Lightning
@@ -62,13 +65,6 @@ NODES = {"nnodes": r"\bnnodes=(\d+), num_local_procs", "slurm_": r"\bslurm_(?:nn
 DEVICE_INDEXES = {"cuda:": r"\bcuda:(\d+) \([^)\n]{1,70}mi?b\)", "for training": r"^use gpu: (\d+) for training"}
 
 
-def cued_matches(patterns: dict[str, str], text: str) -> Iterator[str]:
-    for cue, pattern in patterns.items():
-        if cue in text:
-            lines = "\n".join(line for line in text.split("\n") if cue in line)
-            yield from re.findall(pattern, lines, re.MULTILINE)
-
-
 def runs_on_cpu(text: str) -> bool:
     return ("cpu" in text or "CPU" in text or ": False" in text) and any(
         ON_CPU.search(line) for line in text.split("\n") if line.endswith(("cpu", "False")) or " CPU" in line
@@ -82,11 +78,10 @@ def visible_gpu_count(text: str) -> int:
 
 def accelerator_named(text: str) -> str | None:
     """None when the statements of the best kind name different models."""
-    lower = text.lower()
     names = (
         list(cued_matches(IN_USE, text))
         or [name for _, name, _ in _smi_rows(text)] + list(cued_matches(LISTED, text))
-        or (_in_own_words(text, lower) if DEVICE_WORDS.search(lower) else [])
+        or _in_own_words(text)
     )
     known = {canonical_accelerator(name) or name.strip(" .") for name in names}
     # nvidia-smi cuts long names short, often to the vendor's name alone.
@@ -96,13 +91,14 @@ def accelerator_named(text: str) -> str | None:
     return max(sorted(known), key=len)
 
 
-def _in_own_words(text: str, lower: str) -> list[str]:
+def _in_own_words(text: str) -> list[str]:
     names = []
-    for line, lower_line in zip(text.split("\n"), lower.split("\n"), strict=True):
-        if len(line) < 300 and DEVICE_WORDS.search(lower_line) and not NOT_A_STATEMENT.search(line):
-            names += re.findall(BRANDED, line) or LABELLED.findall(line)
-    # A script that prints the device's name and nothing else.
-    names += [line for line in text.split("\n") if len(line) < 60 and re.fullmatch(BRANDED, line)]
+    lines = [line for line in dict.fromkeys(text.split("\n")) if len(line) < 300]
+    for line in lines:
+        if BRANDED_NAME.fullmatch(line):
+            names.append(line)
+        elif DEVICE_WORDS.search(line.lower()) and not NOT_A_STATEMENT.search(line):
+            names += BRANDED_NAME.findall(line) or LABELLED.findall(line)
     return [name for name in names if canonical_accelerator(name)]
 
 
@@ -135,12 +131,16 @@ def _ranks_announced(lower: str) -> int:
 
 
 def _gpus_at_work(text: str, is_distributed: bool) -> int:
-    """In an nvidia-smi table, the GPUs held by one launch. Other users' jobs show there too, so it takes a sign."""
-    processes = SMI_PROCESS.findall(text) if "NVIDIA-SMI" in text else []
-    if not is_distributed or not (rows := _smi_rows(text)):
-        return 0
-    busy = {index for index, _, used_mib in rows if used_mib and int(used_mib[:9]) > BUSY_MIB}
-    return len(busy) if len({name for _, _, name in processes}) <= 1 else 0
+    """All the GPUs of an nvidia-smi table when one launch holds them all, else 0: other users' jobs show there too."""
+    rows = _smi_rows(text)
+    gpus = {index for index, _, _ in rows}
+    processes = SMI_PROCESS.findall(text) if rows else []
+    if not processes:  # a container hides them
+        all_busy = all(used_mib and int(used_mib[:9]) > BUSY_MIB for _, _, used_mib in rows)
+        return len(gpus) if is_distributed and all_busy else 0
+    ids = {int(process_id) for _, process_id, _ in processes}
+    are_siblings = len(ids) == len(gpus) and max(ids) - min(ids) < SIBLING_ID_SPREAD * len(ids)
+    return len(gpus) if are_siblings and len(gpus) > 1 and {index for index, _, _ in processes} == gpus else 0
 
 
 def machines_named(title: list[str], text: str) -> RunFacts:

@@ -12,7 +12,8 @@ from trainhouse.records import Finding, RunFacts, Telling
 
 TITLE_LINES = 3
 MACHINE_FACTS = {"accelerator", "accelerator_count", "world_size", "node_count", "instance_type"}
-DEFINITION = re.compile(r"^(?:def|class) \w+.*:$", re.MULTILINE)
+# Under a warning or a traceback's frame, Python quotes a line of source. That makes no listing.
+DEFINITION = re.compile(r'^(?!File "|.*Warning: ).*\n(?:def|class) \w+.*:$', re.MULTILINE)
 RULE = re.compile(r"^={20,}$", re.MULTILINE)
 
 
@@ -26,7 +27,7 @@ def add_facts(launch: Launch, previous: Launch | None) -> None:
     if earlier:
         _add_stated(telling, _without_source_code(earlier), "", is_distributed=False)
     if previous is None:
-        title = [line.text for line in launch.head[:TITLE_LINES]]
+        title = [line.text for line in [*launch.earlier, *launch.head][:TITLE_LINES]]
         _offer_machines(facts, devices.machines_named(title, head))
     elif not devices.runs_on_cpu(head):
         # One program that trains many times names its machine once.
@@ -82,7 +83,7 @@ def _text(lines: list[Line]) -> str:
 
 
 def is_source_code(text: str) -> bool:
-    return ("def " in text or "class " in text) and len(DEFINITION.findall(text)) > 1
+    return ("\ndef " in text or "\nclass " in text) and len(DEFINITION.findall(text)) > 1
 
 
 def _without_source_code(text: str) -> str:

@@ -97,7 +97,7 @@ def _episodes(launch: Launch, reports: list[Report]) -> list[list[Report]]:
     """Reports with no training and no new start between them."""
     numbers = [report.line.number for report in reports]
     stretches = np.searchsorted(launch.point_lines, numbers, "right").tolist()
-    starts = np.searchsorted([*launch.failed_starts, launch.next_start], numbers, "right").tolist()
+    starts = np.searchsorted([*launch.starts, launch.next_start], numbers, "right").tolist()
     episodes = defaultdict(list)
     for report, key in zip(reports, zip(stretches, starts, strict=True), strict=True):
         episodes[key].append(report)
@@ -143,7 +143,7 @@ def _once_per_rank(reports: list[Report]) -> list[tuple[Report, int | None]]:
 def _ending(launch: Launch, reports: list[Report]) -> Report | None:
     """The first cause after the last point. With no points, that of the last start."""
     fatal = [report for report in reports if report.message.ends_as and report.line.number < launch.next_start]
-    after = launch.last_point if launch.has_points else max(launch.failed_starts, default=0)
+    after = launch.last_point if launch.has_points else max(launch.starts, default=0)
     fatal = [report for report in fatal if report.line.number >= after]
     cause = min(fatal, key=lambda report: report.message.kind in SYMPTOMS, default=None)
     return cause if cause and not launch.finished_before(cause.line.number) else None

@@ -1,16 +1,10 @@
-"""Which lines of a log belong to which launch, and when each began and ended.
-
-The text between two launches' points holds the tail of the first, any starts that logged no point, and the head of
-the second. A new start shows by repeating the words that the file opens with.
-"""
+"""One launch in a console log: the text around its points, how far it had come at a line, and when it ran."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,9 +12,7 @@ from trainhouse.formats.evidence.excerpt import Line
 from trainhouse.records import Floats, Telling
 
 END_OF_FILE = 2**53
-OPENING_LINES = 3
 EDGE_LINES = 40  # in a log with no points, a time further from its ends bounds nothing
-LINES_AFTER_FIRST_POINT = 60  # a device or a model is often announced after the first step's line
 IDLE_SECONDS = 1800  # a longer silence outside the training is not part of the launch
 OUT_OF_ORDER_SECONDS = 60  # ranks write a little out of order; further back is another clock
 FINISHED = re.compile(r"(?i)training (?:is )?(?:complete|finished|done)|(?:done|finished) training|'train_runtime'")
@@ -38,7 +30,7 @@ class Launch:
     early: list[Line] = field(default_factory=list)  # just after its first point
     tail: list[Line] = field(default_factory=list)  # from its last point to the next start
     next_start: int = END_OF_FILE
-    failed_starts: list[int] = field(default_factory=list)  # lines at which the file's opening words recur
+    starts: list[int] = field(default_factory=list)  # lines at which the file's opening words recur
 
     @classmethod
     def of(cls, telling: Telling) -> Launch:
@@ -138,63 +130,3 @@ def launches_of(tellings: list[Telling]) -> list[Launch]:
         launch.gap_start = min(reached + 1, launch.first_point)
         reached = max(reached, launch.last_point)
     return launches
-
-
-def gaps_between(launches: list[Launch]) -> list[tuple[int, int]]:
-    heads = [(launch.gap_start, launch.first_point + LINES_AFTER_FIRST_POINT) for launch in launches]
-    return [*heads, (max(launch.last_point for launch in launches), END_OF_FILE)]
-
-
-def share_out(lines: list[Line], launches: list[Launch], fatal_lines: list[int]) -> None:
-    """Give each launch its head and tail."""
-    numbers = [line.number for line in lines]
-
-    def between(first: int, last: int) -> list[Line]:
-        return lines[bisect_left(numbers, first) : bisect_right(numbers, last)]
-
-    shapes = map(_shape, between(0, launches[0].first_point - 1))
-    opening = {shape for _, shape in zip(range(OPENING_LINES), filter(None, shapes), strict=False)}
-    for previous, launch in zip([None, *launches], launches, strict=False):
-        gap = between(launch.gap_start, launch.first_point - 1)
-        launch.failed_starts = _starts(gap, opening)
-        if launch.has_points:
-            fatal = fatal_lines[
-                bisect_left(fatal_lines, launch.gap_start) : bisect_left(fatal_lines, launch.first_point)
-            ]
-            start = _own_start(launch, gap, fatal, is_first=previous is None)
-        else:
-            start = 0
-        launch.earlier = [line for line in gap if line.number < start]
-        launch.head = gap[len(launch.earlier) :]
-        launch.early = between(launch.first_point, min(launch.last_point, launch.first_point + LINES_AFTER_FIRST_POINT))
-        if previous:
-            previous.next_start = min([start, *launch.failed_starts])
-    last = max(launches, key=lambda launch: launch.last_point)
-    last.next_start = min(_starts(between(last.last_point + 1, END_OF_FILE), opening), default=END_OF_FILE)
-    for launch in launches:
-        launch.tail = between(launch.last_point + 1, launch.next_start - 1)
-
-
-def _shape(line: Line) -> str:
-    """A line without its figures. Empty for a rule, a bar or a traceback, which any part of a log may print."""
-    words = re.sub(r"[\W\d_]+", "", line.text[:120])
-    return "" if len(words) < 8 or "%|" in line.text or line.text.startswith(("Traceback", "File ")) else words
-
-
-def _starts(gap: list[Line], opening: set[str]) -> list[int]:
-    return [line.number for line in gap if _shape(line) in opening] if opening else []
-
-
-def _own_start(launch: Launch, gap: list[Line], fatal_lines: list[int], is_first: bool) -> int:
-    """The line at which a launch begins: after the last crash, and not in the previous launch's tail."""
-    after_crash = fatal_lines[-1] + 1 if fatal_lines else 0
-    starts = [line for line in launch.failed_starts if line >= after_crash]
-    if starts or is_first:
-        return min(starts, default=after_crash)
-    banner = launch.telling.first_line or launch.first_point
-    timed = [(line.number, line.time) for line in gap if line.time is not None and after_crash <= line.number <= banner]
-    silences = [(later - time, number) for (_, time), (number, later) in pairwise(timed)]
-    silence, after_silence = max(silences, default=(0, 0))
-    if silence > IDLE_SECONDS:
-        return after_silence
-    return max(after_crash, min(banner, launch.first_point))

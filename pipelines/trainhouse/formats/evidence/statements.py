@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from trainhouse.formats.evidence.devices import cued_matches
+from trainhouse.formats.evidence.cues import cued_matches
 from trainhouse.formats.reading.parameters import precision_named
 from trainhouse.formats.reading.prefixes import MONTH_NAME
 from trainhouse.records import RunFacts
@@ -26,6 +26,7 @@ UNTYPED_AMP = re.compile(r"training in mixed precision|using \w+ half precision 
 
 AMOUNT = r"(\d[\d,]{0,20}(?:\.\d{1,20})?(?:e\+?\d\d?)? ?(?:[kmb]|million|billion)?)(?![\w.%])"
 PARAMETERS = r"param(?:eter)?s"
+COUNTED = r"(?:number of|num\.?|#|total|model) ?(?:total |model )?"
 # The first of these that gives one figure counts. Trainable parameters alone are no model's size.
 PARAMETER_COUNTS = (
     rf"\ball params: {AMOUNT}",
@@ -34,7 +35,7 @@ PARAMETER_COUNTS = (
     rf"created, param count: ?{AMOUNT}",
     rf"^{AMOUNT} +total params",
     rf"summary: \d+ layers, {AMOUNT} parameters",
-    rf"(?:number of|num\.?|#|total|model) ?(?:total |model )?{PARAMETERS}(?: in(?: the)? model)? ?(?:[:=]|is)? *{AMOUNT}",
+    rf"{COUNTED}{PARAMETERS}(?: in(?: the)? model)? ?(?:[:=]|is)? *{AMOUNT}",
     rf"model has {AMOUNT} (?:total )?parameters",
 )
 MULTIPLES = {"k": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "billion": 1e9}
@@ -55,11 +56,12 @@ RESUME = {
     "continuing training": rf"continuing training from{POSITION}",
     "loaded checkpoint": rf"loaded checkpoint{POSITION}",
 }
+CLOCK = r"(?P<time>\d\d:\d\d:\d\d)"
 DATES = (
-    re.compile(rf"\b(?P<month>{MONTH_NAME}) +(?P<day>\d\d?) (?P<time>\d\d:\d\d:\d\d) (?:[\w+-]{{1,6}} )?(?P<year>20\d\d)\b"),
-    re.compile(r"(?<![\w/-])(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)[ T](?P<time>\d\d:\d\d:\d\d)"),
+    re.compile(rf"\b(?P<month>{MONTH_NAME}) +(?P<day>\d\d?) {CLOCK} (?:[\w+-]{{1,6}} )?(?P<year>20\d\d)\b"),
+    re.compile(rf"(?<![\w/-])(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)[ T]{CLOCK}"),
     re.compile(r"wandb/(?:offline-)?run-(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)_(?P<time>\d{6})-"),
-)  # fmt: skip
+)
 DATE_LABEL = re.compile(r"(?i)\W*(?:\w{3} )?$|.*(?:start|launch|^date|^time|current|logs at|saved locally)")
 
 

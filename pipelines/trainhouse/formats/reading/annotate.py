@@ -1,9 +1,10 @@
 """Add what any console log may state beside its metrics."""
 
+from trainhouse.formats.evidence.boundaries import gaps_between, share_out
 from trainhouse.formats.evidence.excerpt import MAX_CUED_LINES, take_excerpt
 from trainhouse.formats.evidence.facts import add_facts
 from trainhouse.formats.evidence.incidents import add_incidents, find_reports
-from trainhouse.formats.evidence.launch import gaps_between, launches_of, share_out
+from trainhouse.formats.evidence.launch import launches_of
 from trainhouse.formats.reading.console_text import Console
 from trainhouse.records import Finding, Reading
 
