@@ -93,6 +93,8 @@ def _curve(label: str, points: Points, benchmark: str, batch_size: float | None)
         timestamps=floats([record.seconds for record in records]),
     )
     curve = Curve(label, grain, floats([value for _, value in points]), at)
+    if records[0].key == "tracked_stats" and len(records) == 1:
+        curve.grain = "run"  # the time of a start-up phase, or a mean over the run
     if records[0].key == QUALITY:
         curve.split, curve.priority = "validation", 1
         curve.higher_is_better = None if label == QUALITY else label.upper() != "FID"

@@ -67,7 +67,8 @@ def _object(text: str) -> dict[str, Any]:
 
 
 def _v05_record(line: int, found: re.Match[str]) -> Record:
-    value, metadata = DECODER.raw_decode(found["json"])[0] if found["json"] else None, {}
+    value: Any = DECODER.raw_decode(found["json"])[0] if found["json"] else None
+    metadata = {}
     if isinstance(value, dict) and "success" in value:
         value, metadata = None, {"status": "success" if value["success"] else "aborted"}
     elif isinstance(value, dict) and "value" in value:

@@ -7,18 +7,23 @@ from functools import cached_property
 
 import numpy as np
 
+from trainhouse.formats.reading.curves import floats
 from trainhouse.formats.trackers.series import Series
 from trainhouse.records import Floats, Split
-from trainhouse.vocabulary import counter_of, kinds, split_of
+from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
-FEWEST_EPOCHS_TO_INFER = 3
+Span = tuple[int, int]
 # A counter that stands below its earlier height in more of its points starts again each epoch or fold.
 MOST_POINTS_BEHIND = 0.25
 
 
+def counted_by(label: str) -> str | None:
+    return counter_of(label.removeprefix("trainer/"))  # Lightning's section
+
+
 def logged_counter(series: dict[str, Series], kind: str) -> tuple[str, Series] | None:
     """The series that counts steps or epochs through the whole launch, without the points where it fell back."""
-    candidates = [label for label in series if counter_of(label) == kind]
+    candidates = [label for label in series if counted_by(label) == kind]
     for label in sorted(candidates, key=lambda label: ("global" not in label, -len(series[label].values))):
         one = series[label]
         in_order = np.isfinite(one.counter) & np.isfinite(one.values) & (one.values >= np.fmax.accumulate(one.values))
@@ -53,7 +58,7 @@ class EpochCounter:
             # The last epoch may be unfinished, so it is taken to be no shorter than the one before.
             ends[-1] = max(ends[-1], ends[-2] + 0.9 * (ends[-2] - ends[-3]) * (epochs[-1] - epochs[-2]))
         start = -1.0 if epochs[0] == 1 else min(2 * ends[0] - ends[1], self.logged.counter[0] - 1)
-        return np.interp(counter, [start, *ends], [epochs[0] - 1, *epochs], left=np.nan, right=np.nan)
+        return floats(np.interp(counter, [start, *ends], [epochs[0] - 1, *epochs], left=np.nan, right=np.nan))
 
 
 def counted_in_epochs(series: dict[str, Series], split: Split | None) -> set[str]:
@@ -61,19 +66,24 @@ def counted_in_epochs(series: dict[str, Series], split: Split | None) -> set[str
 
     It goes up by one, and either the label says `epoch` or the model is both trained and evaluated at every count.
     """
-    lengths = {label: length for label, one in series.items() if (length := _unbroken_length(one.counter))}
-    named = {label for label in lengths if "epoch" in kinds(label, "counter")}
-    evaluated = {label for label in lengths if (split_of(label) or split) in ("validation", "test")}
-    trained = {length for label, length in lengths.items() if label not in evaluated}
-    stepwise = {label for label in lengths if "step" in kinds(label, "counter")}
-    shared = {lengths[label] for label in evaluated - stepwise if lengths[label] >= FEWEST_EPOCHS_TO_INFER} & trained
-    shared |= {lengths[label] for label in named}
-    return {label for label, length in lengths.items() if length in shared} - (stepwise - named)
+    if any(counted_by(label) == "epoch" for label in series):
+        return set()
+    spans = {label: span for label, one in series.items() if (span := _unbroken_span(one.counter))}
+    named = {label for label in spans if "epoch" in kinds(label, "counter") and understand(label).quantity}
+    spans = {label: span for label, span in spans.items() if label in named or "step" not in kinds(label, "counter")}
+    evaluated = {label for label in spans if (split_of(label) or split) in ("validation", "test")}
+    trained = {span for label, span in spans.items() if label not in evaluated}
+    epochs = {spans[label] for label in evaluated if _near(spans[label]) & trained} | {spans[label] for label in named}
+    return {label for label, span in spans.items() if _near(span) & epochs}
 
 
-def _unbroken_length(counter: Floats) -> int:
-    """How far a counter gets from 0 or 1 without a gap; its last count may be repeated by a closing evaluation."""
-    if len(counter) < 2 or counter[0] not in (0, 1):
-        return 0
+def _unbroken_span(counter: Floats) -> Span | None:
+    """The first and last count, if none is skipped. The last may be repeated by a closing evaluation."""
     gaps = np.diff(counter)
-    return int(counter[-1] - counter[0]) + 1 if (gaps[:-1] == 1).all() and gaps[-1] in (0, 1) and gaps[0] else 0
+    is_unbroken = len(gaps) and gaps[0] == 1 and (gaps[:-1] == 1).all() and gaps[-1] in (0, 1)
+    return (int(counter[0]), int(counter[-1])) if is_unbroken else None
+
+
+def _near(span: Span) -> set[Span]:
+    """A run can stop between an epoch's training and its evaluation."""
+    return {(span[0], span[1] + more) for more in (-1, 0, 1)}

@@ -10,6 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from trainhouse import limits
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
@@ -20,6 +21,7 @@ from trainhouse.records import Reading, Sidecar
 
 MAGIC = b"SQLite format 3\0"
 JOURNAL_MODE, WAL, ROLLBACK = slice(18, 20), b"\2\2", b"\1\1"  # in the file's header
+SCHEMA_BYTES = 4 * limits.MIB  # the tables are made before any row, and take about 1 MiB
 TABLES = {"experiments", "runs", "metrics", "params", "tags"}
 WAL_MESSAGE = (
     "the database keeps a write-ahead log, and points that are still in its -wal file are not read. "
@@ -28,7 +30,7 @@ WAL_MESSAGE = (
 
 
 def recognises(log: LogFile) -> bool:
-    return log.head.startswith(MAGIC) and (b"run_uuid" in log.head or b"artifact_location" in log.head)
+    return log.head.startswith(MAGIC) and b"run_uuid" in next(log.blocks(SCHEMA_BYTES))
 
 
 def read(log: LogFile) -> Reading:

@@ -1,6 +1,6 @@
 """Protocol buffer messages decoded a field at a time across all of them, with no Python object per message.
 
-The protobuf library takes seven times as long over an event file, nearly all of it in handing out the values.
+With the protobuf library, nearly all the time of reading an event file goes to handing out one value after another.
 Wire format: https://protobuf.dev/programming-guides/encoding/
 """
 
@@ -79,8 +79,8 @@ class Column:
         """Numbers written as text, NaN and Infinity too; null for anything else."""
         lengths = self.ends - self.starts
         windows = pl.Series(self._windows(f"S{NUMBER_BYTES}")[self.starts], dtype=pl.Binary)
-        text = windows.bin.head(pl.Series(np.where(lengths <= NUMBER_BYTES, lengths, 0)))
-        return text.cast(pl.String, strict=False).cast(pl.Float64, strict=False)
+        text = pl.lit(windows).bin.head(pl.lit(pl.Series(np.where(lengths <= NUMBER_BYTES, lengths, 0))))
+        return pl.select(text.cast(pl.String, strict=False).cast(pl.Float64, strict=False)).to_series()
 
     def rows_by_content(self) -> list[Integers]:
         """The rows of each distinct value, in order of appearance. Values too long for a name are left out."""

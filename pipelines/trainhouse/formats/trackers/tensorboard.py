@@ -15,15 +15,14 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.trackers.series import Series, series_by_launch
 from trainhouse.formats.trackers.settings import json_value
-from trainhouse.formats.trackers.tensorboard_records import EventFile, read_events, starts_with_record
+from trainhouse.formats.trackers.tensorboard_records import EventFile, read_events, starts_with_event
 from trainhouse.formats.trackers.tracker_telling import Source, tracker_telling
-from trainhouse.records import Reading, Sidecar, Split
+from trainhouse.records import NO_ROLE, Reading, Sidecar, Split
 from trainhouse.vocabulary import split_of
 
 SPLIT_FOLDER = re.compile(r"(?i)train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval(?:uation|_\w+)?")
 HPARAMS_FOLDER = re.compile(r"\d{10}\.\d+")  # `add_hparams` names its sub-folder by the time
 SETTINGS_TEXTS = {"args": "", "model_config": "model_config."}  # the Trainer's, with a prefix for their names
-EVENT_START = b"\x09"  # the key of `wall_time`; a TFRecord data set has the same framing and other messages
 
 
 @dataclass(frozen=True)
@@ -36,22 +35,20 @@ class Place:
     is_summary: bool = False
 
 
-def recognises(log: LogFile) -> bool:
-    return log.head[12:13] == EVENT_START and starts_with_record(log.head)
-
-
 def read(log: LogFile) -> Reading:
     events = read_events(log)
     series, parameters = events.series.joined(), _parameters(events)
     place = _place(log.folder, series)
-    source = Source(split=place.split, keras=place.split is not None and not place.label_suffix)
-    reading = Reading(partial=bool(events.damaged_count) or events.unread_from is not None, message=_losses(events))
+    source = Source(split=place.split, keras=events.has_tensors and place.split is not None)
+    reading = Reading(partial=events.unread_bytes > 0)
+    if reading.partial:
+        reading.message = f"{events.unread_bytes} bytes are cut short or damaged; all whole records were read"
     for launch in series_by_launch({label + place.label_suffix: one for label, one in series.items()}):
         telling = tracker_telling(launch, source, parameters)
         if not telling.curves:
             continue
         if place.is_summary:
-            telling.curves = [replace(curve, grain="run", priority=-1) for curve in telling.curves]
+            telling.curves = [replace(curve, grain="run", role=NO_ROLE) for curve in telling.curves]
         start = np.min([one.timestamps[0] for one in launch.values()]) if reading.tellings else events.first_time
         telling.facts.offer(started_at=moment(start))
         reading.tellings.append(replace(telling, group=place.run_folder, companion=True))
@@ -62,7 +59,7 @@ def read(log: LogFile) -> Reading:
 
 
 def _parameters(events: EventFile) -> dict[str, str]:
-    parameters = {}
+    parameters: dict[str, str] = {}
     for tag, prefix in SETTINGS_TEXTS.items():
         if isinstance(settings := json_value(events.texts.get(tag, "")), dict):
             parameters |= {prefix + name: value for name, value in flatten_parameters(settings).items()}
@@ -74,7 +71,7 @@ def _place(folder: str, series: dict[str, Series]) -> Place:
     if HPARAMS_FOLDER.fullmatch(name) and all(len(one.values) == 1 for one in series.values()):
         return Place(parent, is_summary=True)
     if len(series) == 1:
-        # `add_scalars(tag, {key: ...})` writes each key under the bare tag, in `tag_key` or, with tensorboardX, `tag/key`.
+        # `add_scalars(tag, {key: ...})` writes each key under the bare tag, in `tag_key` (tensorboardX: `tag/key`).
         (tag,) = series
         for start in (f"/{tag.replace('/', '_')}_", f"/{tag}/"):
             run_folder, found, key = folder.rpartition(start)
@@ -87,13 +84,4 @@ def _place(folder: str, series: dict[str, Series]) -> Place:
     return Place(folder)
 
 
-def _losses(events: EventFile) -> str | None:
-    losses = []
-    if events.damaged_count:
-        losses.append(f"{events.damaged_count} record(s) with a wrong checksum were passed over")
-    if events.unread_from is not None:
-        losses.append(f"the record at byte {events.unread_from} is cut short or damaged; those before it were read")
-    return "; ".join(losses) or None
-
-
-FORMAT = Format("tensorboard", Tier.STRUCTURED, recognises, read, binary=True)
+FORMAT = Format("tensorboard", Tier.STRUCTURED, lambda log: starts_with_event(log.head), read, binary=True)

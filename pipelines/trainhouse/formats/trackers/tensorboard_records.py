@@ -1,7 +1,6 @@
 """The scalars and texts in an event file: TFRecord framing around TensorFlow's `Event` messages."""
 
-import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import google_crc32c
@@ -16,7 +15,8 @@ from trainhouse.records import Floats
 
 # A record is its length (8 bytes), the length's checksum (4), the message, and the message's checksum (4).
 HEADER_BYTES, FRAME_BYTES = 12, 16
-LENGTH = struct.Struct("<Q")
+CRC_MASK, ALL_BITS = np.uint32(0xA282EAD8), 0xFFFFFFFF
+EVENT_START = 0x09  # the key of `wall_time`; a TFRecord data set has the same framing and other messages
 BLOCK_BYTES = 2 * limits.MIB  # small enough for the columns to stay in the processor's cache
 
 # Field numbers of event.proto, summary.proto, tensor.proto and the hparams plugin's plugin_data.proto.
@@ -39,12 +39,12 @@ class EventFile:
     hparams: dict[str, object] = field(default_factory=dict)
     first_time: float | None = None
     record_count: int = 0
-    damaged_count: int = 0
-    unread_from: int | None = None  # the offset of a record that is cut short or has a damaged length
+    has_tensors: bool = False  # scalars as TensorFlow 2 writes them
+    unread_bytes: int = 0  # of records that are cut short or damaged
 
 
-def starts_with_record(head: bytes) -> bool:
-    return len(head) >= HEADER_BYTES and _masked([google_crc32c.value(head[:8])]).tobytes() == head[8:HEADER_BYTES]
+def starts_with_event(head: bytes) -> bool:
+    return 0 in _record_bounds(head[: HEADER_BYTES + 1])[0]
 
 
 def read_events(log: LogFile) -> EventFile:
@@ -55,46 +55,71 @@ def read_events(log: LogFile) -> EventFile:
     return found
 
 
-def _masked(checksums: list[int]) -> NDArray[np.uint32]:
-    crc = np.array(checksums, "<u4")
-    return ((crc >> 15) | (crc << 17)) + np.uint32(0xA282EAD8)
-
-
 def _whole_records(log: LogFile, found: EventFile) -> Iterator[Column]:
     pending: list[bytes] = []
-    offset, missing = 0, 0
+    missing = 0
     for block in log.blocks(BLOCK_BYTES):
+        found.unread_bytes += len(block)
         pending.append(block)
         missing -= len(block)
         if missing > 0:
             continue
         content = b"".join(pending)
-        bounds, checksums, missing = _frames(content)
-        if checksums:
-            starts, ends = np.array(bounds[:-1]) + HEADER_BYTES, np.array(bounds[1:]) - 4
-            sound = _masked(checksums) == at_every_byte(np.frombuffer(content, np.uint8), "<u4")[ends]
-            found.damaged_count += int((~sound).sum())
+        starts, ends = _record_bounds(content)
+        rest = max(len(content) - HEADER_BYTES, ends[-1] if len(ends) else 0)
+        if rest > len(content):
+            rest, missing = starts[-1], rest - len(content)
+            starts, ends = starts[:-1], ends[:-1]
+        pending = [content[rest:]]
+        if len(starts):
+            starts, ends = starts + HEADER_BYTES, ends - 4
+            sound = _sound_messages(content, starts, ends)
+            found.unread_bytes -= int((ends - starts + FRAME_BYTES)[sound].sum())
             yield Column.of(content, starts[sound], ends[sound])
-        offset += bounds[-1]
-        pending = [content[bounds[-1] :]]
-        if missing > limits.MAX_DOCUMENT_BYTES:
-            break
-    if any(pending):
-        found.unread_from = offset
 
 
-def _frames(content: bytes) -> tuple[list[int], list[int], int]:
-    """Where whole records begin and end, their checksums, and how many bytes the next one lacks."""
-    bounds, checksums, start, size = [0], [], 0, len(content)
-    length_at, checksum = LENGTH.unpack_from, google_crc32c.value
-    while start + FRAME_BYTES <= size:
-        end = start + FRAME_BYTES + length_at(content, start)[0]
-        if end > size:
-            return bounds, checksums, end - size
-        checksums.append(checksum(content[start + HEADER_BYTES : end - 4]))
-        bounds.append(end)
-        start = end
-    return bounds, checksums, 0
+def _record_bounds(content: bytes) -> tuple[Integers, Integers]:
+    """Records are found by their checksummed headers, all at once, so reading also goes on after damage."""
+    data = np.frombuffer(content, np.uint8)
+    starts = np.flatnonzero(data[HEADER_BYTES:] == EVENT_START)
+    if not len(starts):
+        return starts, starts
+    starts = starts[at_every_byte(data, "<u8")[starts] <= limits.MAX_DOCUMENT_BYTES]
+    lengths = at_every_byte(data, "<i8")[starts]
+    distinct = np.unique(lengths)
+    checksums = _checksums(length.to_bytes(8, "little") for length in distinct.tolist())
+    is_header = checksums[np.searchsorted(distinct, lengths)] == at_every_byte(data, "<u4")[starts + 8]
+    starts, ends = starts[is_header], (starts + lengths + FRAME_BYTES)[is_header]
+    is_inside_another = starts < np.maximum.accumulate(np.append(0, ends))[:-1]
+    return starts[~is_inside_another], ends[~is_inside_another]
+
+
+def _sound_messages(content: bytes, starts: Integers, ends: Integers) -> NDArray[np.bool_]:
+    stored = at_every_byte(np.frombuffer(content, np.uint8), "<u4")[ends]
+    if _all_sound(content, starts, ends, stored):
+        return np.ones(len(starts), np.bool_)
+    return np.equal(_checksums(content[start:end] for start, end in zip(starts, ends, strict=True)), stored)
+
+
+def _all_sound(content: bytes, starts: Integers, ends: Integers, stored: NDArray[np.uint32]) -> bool:
+    """One checksum over all records, since a call for each would cost as much as all the decoding.
+
+    A message followed by its own raw CRC brings the CRC register to 0, and zeroed headers keep it there. Inverting
+    a message's first four bytes stands in for the register's start value.
+    """
+    data = np.frombuffer(content, np.uint8).copy()
+    words, unmasked = at_every_byte(data, "<u4"), stored - CRC_MASK
+    for offset in range(4, HEADER_BYTES + 1, 4):
+        words[starts - offset] = 0
+    words[starts] ^= ALL_BITS
+    words[ends] = ~((unmasked >> 17) | (unmasked << 15))
+    return bool(google_crc32c.extend(ALL_BITS, data[starts[0] : ends[-1] + 4].tobytes()) == ALL_BITS)
+
+
+def _checksums(pieces: Iterable[bytes]) -> NDArray[np.uint32]:
+    """CRC-32C, masked as TFRecord does."""
+    crc = np.fromiter(map(google_crc32c.value, pieces), np.uint32)
+    return ((crc >> 15) | (crc << 17)) + CRC_MASK
 
 
 def _add_events(events: Column, found: EventFile) -> None:
@@ -107,6 +132,7 @@ def _add_events(events: Column, found: EventFile) -> None:
     if not len(values):
         return
     numbers, is_scalar = _scalars(values)
+    found.has_tensors |= bool(is_scalar[values[TENSOR].parents].any())
     event_of_value, tags = summaries.parents[values.parents], values[TAG]
     for tag_rows in tags.rows_by_content():
         (tag,) = tags.take(tag_rows[:1]).texts()

@@ -9,10 +9,10 @@ import numpy as np
 from trainhouse.formats.json_files.trainer_records import trainer_traits
 from trainhouse.formats.json_files.trainer_summary import Progress, apply_summary
 from trainhouse.formats.reading.parameters import facts_from_parameters
-from trainhouse.formats.trackers.counters import EpochCounter, counted_in_epochs, logged_counter
+from trainhouse.formats.trackers.counters import EpochCounter, counted_by, counted_in_epochs, logged_counter
 from trainhouse.formats.trackers.series import Series, known
 from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Telling
-from trainhouse.vocabulary import counter_of, split_of, understand
+from trainhouse.vocabulary import split_of, understand
 
 LIGHTNING_LABELS = {"hp_metric", "trainer/global_step"}
 KERAS_EPOCH = re.compile(r"epoch[_/]")
@@ -37,7 +37,12 @@ def tracker_telling(series: dict[str, Series], source: Source, parameters: dict[
     epochs = EpochCounter.find(series, from_zero=bool(LIGHTNING_LABELS & series.keys()))
     steps = logged_counter(series, "step") if source.in_rows else None
     axes = _Axes(
-        source, steps and steps[1], epochs, is_trainer, set() if epochs else counted_in_epochs(series, source.split)
+        source,
+        steps[1] if steps else None,
+        epochs,
+        is_trainer,
+        is_ultralytics=any(map(ULTRALYTICS_VALIDATION.match, series)),
+        counted_in_epochs=counted_in_epochs(series, source.split),
     )
     longest = max((len(one.values) for one in series.values()), default=0)
     telling = Telling(facts=facts_from_parameters(parameters), parameters=dict(parameters))
@@ -63,6 +68,7 @@ class _Axes:
     steps: Series | None
     epochs: EpochCounter | None
     is_trainer: bool
+    is_ultralytics: bool  # it counts epochs from 1, which a resumed file does not show
     counted_in_epochs: set[str]
 
     def place(self, label: str, series: Series) -> tuple[Grain, Positions]:
@@ -70,7 +76,7 @@ class _Axes:
         at = Positions(series.order if self.source.has_lines else None, timestamps=known(series.timestamps))
         is_keras = self.source.keras and KERAS_EPOCH.match(label)
         if is_keras or (label in self.counted_in_epochs and not self.steps):
-            from_zero = bool(is_keras) or counter[0] == 0
+            from_zero = bool(is_keras) or not (counter[0] == 1 or (counter[0] > 1 and self.is_ultralytics))
             return "epoch", replace(at, epochs=counter + from_zero, logged_epochs=counter)
         if len(counter) > 1 and not counter.any():
             return "step", at  # logged without a step
@@ -99,10 +105,10 @@ def _is_closing(label: str, longest: int) -> bool:
 
 
 def _traits(label: str, series: Series, is_trainer: bool) -> dict[str, Any]:
-    if TRAINER_SUMMARY.fullmatch(label) or counter_of(label):
+    if TRAINER_SUMMARY.fullmatch(label) or counted_by(label):
         return {"role": NO_ROLE}
     if is_trainer and re.match(r"(?:train|eval|test)/", label):
-        return trainer_traits(label.removeprefix("train/").replace("/", "_", not label.startswith("train/")))
+        return trainer_traits(re.sub(r"^(eval|test)/", r"\1_", label.removeprefix("train/")))
     if ULTRALYTICS_VALIDATION.match(label):
         return {"split": "validation"}
     # A lone value is more likely a closing figure than the run's curve.

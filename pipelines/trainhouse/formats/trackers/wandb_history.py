@@ -7,6 +7,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.trackers.series import Series
+from trainhouse.formats.trackers.wandb_records import media_prefixes
 from trainhouse.formats.trackers.wandb_run import RUN_FOLDER, history_telling, run_folder, without_media
 from trainhouse.records import Reading
 
@@ -23,11 +24,9 @@ def read(log: LogFile) -> Reading:
     document = json_document(log)
     if not document:
         return Reading()
-    rows = [row if isinstance(row, dict) else {} for row in document.records]
-    media = {f"{key}/" for row in rows for key, value in row.items() if isinstance(value, dict) and "_type" in value}
     columns = Records.from_json(document).columns
     history = {label: Series.in_rows(column.values, column.lines) for label, column in columns.items()}
-    telling = history_telling(without_media(history, media), {}, None, has_lines=True)
+    telling = history_telling(without_media(history, media_prefixes(document.records)), {}, None, has_lines=True)
     if not telling.curves:
         return Reading()
     named = RUN_FOLDER.fullmatch(log.folder)

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.trackers.protobuf_columns import Column
 from trainhouse.formats.trackers.series import Series, SeriesPieces
+from trainhouse.formats.trackers.settings import json_value
 from trainhouse.records import Floats
 
 MAGIC = b":W&B\xe1\xbe\x00"
@@ -110,7 +112,27 @@ def _add_history(rows: Column, found: RunFile) -> None:
         elif len(kept := group[is_number[group]]):
             order = (found.row_count + items.parents[kept]).astype(np.float64)
             found.history.add(name, Series.in_rows(numbers[kept], order))
+        else:
+            _add_nested(name, items.take(group), found)
     found.row_count += len(rows)
+
+
+def _add_nested(name: str, items: Column, found: RunFile) -> None:
+    """Before version 0.18 a logged dictionary is one item, in JSON."""
+    texts = items[VALUE_JSON]
+    last = json_value(texts.last_text() or "")
+    if not isinstance(last, dict) or "_type" in last:
+        return
+    found.media |= {f"{name}.{prefix}" for prefix in media_prefixes([last])}
+    rows = found.row_count + items.parents[texts.parents]
+    for key, column in Records.from_dicts([json_value(text) for text in texts.texts()], rows.tolist()).columns.items():
+        found.history.add(f"{name}.{key}", Series.in_rows(column.values, column.lines))
+
+
+def media_prefixes(rows: list[Any]) -> set[str]:
+    """How the names begin that `Records` makes of an image's or a table's description."""
+    members = (member for row in rows if isinstance(row, dict) for member in row.items())
+    return {f"{key}/" for key, value in members if isinstance(value, dict) and "_type" in value}
 
 
 def _numbers(items: Column) -> tuple[Floats, Any]:

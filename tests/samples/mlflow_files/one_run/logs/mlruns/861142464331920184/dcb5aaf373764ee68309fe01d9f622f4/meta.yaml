@@ -1,0 +1,14 @@
+artifact_uri: mlruns/861142464331920184/dcb5aaf373764ee68309fe01d9f622f4/artifacts
+end_time: 1798198982120
+entry_point_name: ''
+experiment_id: '861142464331920184'
+lifecycle_stage: active
+run_id: dcb5aaf373764ee68309fe01d9f622f4
+run_name: baseline
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1798198982073
+status: 3
+tags: []
+user_id: user1

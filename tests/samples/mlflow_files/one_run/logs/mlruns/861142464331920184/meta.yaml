@@ -1,0 +1,9 @@
+artifact_location: mlruns/861142464331920184
+creation_time: 1798198981831
+effective_trace_archival_retention: null
+experiment_id: '861142464331920184'
+last_update_time: 1798198981831
+lifecycle_stage: active
+name: digits
+trace_location: null
+workspace: default

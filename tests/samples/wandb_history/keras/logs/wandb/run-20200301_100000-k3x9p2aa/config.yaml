@@ -1,0 +1,5 @@
+wandb_version: 1
+
+epochs:
+  desc: null
+  value: 3
