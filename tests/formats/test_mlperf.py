@@ -108,3 +108,20 @@ def test_a_system_file_describes_the_results_that_bear_its_name():
     (sidecar,) = read_text(system, "/logs/Acme/systems/box8.json")[1].sidecars
 
     assert (sidecar.folder, sidecar.recursive, sidecar.facts.accelerator_count) == ("/logs/Acme/results/box8", True, 8)
+
+
+@pytest.mark.parametrize(
+    "scores", [[0.38, 0.34], {"BBOX": 0.38, "SEGM": 0.34}, {"accuracy": {"BBOX": 0.38, "SEGM": 0.34}}]
+)
+def test_mask_rcnn_has_two_scores_however_they_are_written(scores):
+    (telling,) = tellings(run("maskrcnn", record(60, "eval_accuracy", scores, epoch_num=0)))
+
+    assert [(c.label, c.values[0], c.at.epochs[0]) for c in telling.curves] == [("BBOX", 0.38, 1), ("SEGM", 0.34, 1)]
+
+
+def test_a_header_added_afterwards_with_no_time_is_read():
+    header = ':::MLL 0.0 submission_benchmark: {"value": "gnmt", "metadata": {}}\n'
+
+    (telling,) = tellings(header + record(5, "run_start"))
+
+    assert telling.parameters["mlperf.benchmark"] == "gnmt"

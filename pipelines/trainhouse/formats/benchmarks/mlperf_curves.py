@@ -25,6 +25,7 @@ NOT_AN_ACCURACY: dict[str, tuple[str, dict[str, Any]]] = {
 }
 SAMPLES_AS_EPOCHS = re.compile("bert|llama|gpt|stable_diffusion|flux|deepseek")  # `epoch_num` counts samples or tokens
 MEASURED = re.compile(r"(?:train|eval|val|test)_\w*(?:accuracy|loss|error)|throughput|learning_rate|lr")
+MASK_SCORES = ("BBOX", "SEGM")
 Points = list[tuple[Record, float]]
 
 
@@ -60,7 +61,10 @@ def _measures(record: Record) -> Iterator[tuple[str, float]]:
     if not is_measure(record):
         return
     if isinstance(record.value, dict):
-        named = record.value  # `tracked_stats`, and Mask R-CNN's BBOX and SEGM
+        # `tracked_stats`, or Mask R-CNN's two scores, which some submitters wrap once more.
+        named = inner if isinstance(inner := record.value.get("accuracy"), dict) else record.value
+    elif record.key == QUALITY and isinstance(record.value, list) and len(record.value) == len(MASK_SCORES):
+        named = dict(zip(MASK_SCORES, record.value, strict=True))
     else:
         named = {"lr": record.metadata.get("lr"), str(record.metadata.get("metric") or record.key): record.value}
     for label, value in named.items():

@@ -13,7 +13,7 @@ from typing import Any
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.console_text import Console
 
-RECORD_START = re.compile(r":::ML(?:LOG \{|L \d{10}|Pv0\.5\.0 \w+ \d{10})")
+RECORD_START = re.compile(r":::ML(?:LOG \{|L \d+\.\d+ \w|Pv0\.5\.0 \w+ \d{10})")
 V06 = re.compile(r":::MLL (?P<time>\d+(?:\.\d+)?) (?P<key>\w+) ?:\s+(?P<json>.+)")
 V05 = re.compile(r":::MLPv0\.5\.0 (?P<benchmark>\w+) (?P<time>\d+(?:\.\d+)?) \(.*?\) (?P<key>\w+)(?:: (?P<json>.+))?")
 CALL_SITE = ("file", "lineno")

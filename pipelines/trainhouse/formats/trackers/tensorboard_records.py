@@ -98,7 +98,8 @@ def _sound_messages(content: bytes, starts: Integers, ends: Integers) -> NDArray
     stored = at_every_byte(np.frombuffer(content, np.uint8), "<u4")[ends]
     if _all_sound(content, starts, ends, stored):
         return np.ones(len(starts), np.bool_)
-    return np.equal(_checksums(content[start:end] for start, end in zip(starts, ends, strict=True)), stored)
+    checksums = _checksums(content[start:end] for start, end in zip(starts, ends, strict=True))
+    return np.asarray(checksums == stored)
 
 
 def _all_sound(content: bytes, starts: Integers, ends: Integers, stored: NDArray[np.uint32]) -> bool:
