@@ -48,6 +48,7 @@ def test_training_words_that_resemble_secrets_are_kept(text):
         ("hub_token", "None", "None"),
         ("max_tokens", "4096", "4096"),
         ("pad_token", "<|endoftext|>", "<|endoftext|>"),
+        ("invalid_token", "<unk>x", "<unk>x"),
         ("metric_key", "accuracy", "accuracy"),
     ],
 )

@@ -15,7 +15,7 @@ TOKEN_OWNERS = (
 )
 KEY_OWNERS = "access|account|api|auth|client|comet|encryption|hf|license|openai|private|secret|ssh|storage|wandb"
 SECRET_NAME = (
-    rf"(?:{TOKEN_OWNERS})[_. -]?token|(?:{KEY_OWNERS})[_. -]?key(?:[_-]?id)?"
+    rf"(?<![a-z])(?:{TOKEN_OWNERS})[_. -]?token|(?:{KEY_OWNERS})[_. -]?key(?:[_-]?id)?"
     r"|secret|passw(?:or)?d|passphrase|credentials?|authorization|webhook(?:[_-]?url)?"
 )
 SECRET_PARAMETER = re.compile(rf"(?:{SECRET_NAME})$", re.IGNORECASE)

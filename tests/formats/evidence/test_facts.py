@@ -22,6 +22,7 @@ STATEMENTS = [
     ("Created device /job:localhost/replica:0/task:0/device:GPU:0 with 9 MB memory:  -> device: 0, name: NVIDIA L4, pci bus id: 0", {"accelerator": "L4"}),
     ("YOLOv8 torch-2.1.0 CUDA:0 (NVIDIA A40, 45525MiB)\nCUDA:1 (NVIDIA A40, 45525MiB)", {"accelerator": "A40", "accelerator_count": 2}),
     ("You are using a CUDA device ('NVIDIA RTX A6000') that has Tensor Cores.\nAll distributed processes registered. Starting with 4 processes", {"accelerator": "RTX A6000", "world_size": 4}),
+    ("Using CUDA device0 _CudaDeviceProperties(name='Tesla P40', total_memory=22919MB)", {"accelerator": "P40"}),
     ("device_kind='TPU v4'", {"accelerator": "TPU v4"}),
     ("Device : A100-SXM4-40GB", {"accelerator": "A100-SXM4-40GB"}),
     ("Using GPU: NVIDIA GeForce GTX 1080 Ti", {"accelerator": "GTX 1080 Ti"}),
@@ -56,6 +57,7 @@ def test_a_statement_gives_its_facts(head, facts):
         "Number of parameters: 5000\nNumber of parameters: 7000",
         "Built on Tue Aug 15 22:02:13 PDT 2023",
         SOURCE,
+        SMI.replace("H100 80GB HBM3", "GeForce RTX 4060 ..."),
     ],
 )
 def test_what_is_doubtful_or_about_something_else_gives_no_fact(head):

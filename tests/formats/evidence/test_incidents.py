@@ -39,6 +39,12 @@ def test_the_launchers_summary_does_not_count_a_rank_again():
     assert events(log, "kind", "rank") == [[("out_of_memory", 0), ("out_of_memory", 9)]]
 
 
+def test_ranks_that_write_over_each_other_are_each_counted():
+    glued = f"Saving[rank4]: {WATCHDOG.format(0).strip()}[rank6]: {WATCHDOG.format(0)}"
+
+    assert events(f"{STEPS}[rank2]: {WATCHDOG.format(0)}{glued}", "rank") == [[(2,), (4,), (6,)]]
+
+
 def test_untagged_ranks_that_run_out_of_memory_are_told_apart_by_their_gpu():
     assert events(STEPS + OOM.format(0) + OOM.format(1) + OOM.format(0), "line") == [[(3,), (4,)]]
 

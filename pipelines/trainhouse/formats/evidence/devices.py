@@ -23,6 +23,7 @@ LISTED = {
     "GPU ": rf"^(?:GPU models and configuration: )?GPU \d[\d,]*: +{BRANDED}",  # collect_env, mmengine, nvidia-smi -L
     "name: ": rf"\bname: {NAME}(?= major: | computeCapability: )",  # TensorFlow
     "StreamExecutor": rf"StreamExecutor device \(\d+\): (?!Host){NAME}",
+    "DeviceProperties": rf"_CudaDeviceProperties\(name='{NAME}",
     "Product Name": rf"^Product Name +: {BRANDED}",  # nvidia-smi -q
 }
 # A script's own words. These count only for a model that the product knows.
@@ -83,12 +84,15 @@ def accelerator_named(text: str) -> str | None:
         or [name for _, name, _ in _smi_rows(text)] + list(cued_matches(LISTED, text))
         or _in_own_words(text)
     )
-    known = {canonical_accelerator(name) or name.strip(" .") for name in names}
-    # nvidia-smi cuts long names short, often to the vendor's name alone.
-    known = {name for name in known if re.search(r"\d|TITAN", name)}
+    known = {canonical_accelerator(name) or name.strip(" .") for name in names if not _is_cut_too_short(name)}
     if len({accelerator_family(name) for name in known}) != 1:
         return None
     return max(sorted(known), key=len)
+
+
+def _is_cut_too_short(name: str) -> bool:
+    """nvidia-smi shortens long names. What is left of a GeForce's may lack its "Ti" or "Laptop"."""
+    return name.endswith("...") and ("GeForce" in name or not canonical_accelerator(name))
 
 
 def _in_own_words(text: str) -> list[str]:

@@ -23,6 +23,7 @@ from trainhouse.formats.reading.curves import moment
 from trainhouse.records import Event, Finding
 
 QUOTED = re.compile(r"""[#"'`>|]|//|[-*] |(?:print|raise|logger\.\w+|logging\.\w+)[ (]""")
+RANK_TAG = re.compile(r"\[rank\d+\]")
 WARNING_PREFIX = re.compile(r"\bW\d{3,4} |WARN")
 SYMPTOMS = ("exception", "process_killed", "nccl_error")  # they end a run only when no likelier cause is reported
 
@@ -68,14 +69,20 @@ def _matches(lines: list[Line]) -> Iterator[tuple[Message, Line, dict[str, str |
             open_tracebacks += line.number > harmless_until and not WARNING_PREFIX.search(line.prefix)
         kinds = set()
         for message in messages.MESSAGES:
-            if message.kind not in kinds and (match := message.search(line.text)):
+            for match in () if message.kind in kinds else message.matches(line.text):
                 kinds.add(message.kind)
-                yield message, line, match.groupdict()
-        if open_tracebacks and (messages.EXCEPTION.search(line.text) or "interrupted" in kinds):
+                yield message, _with_own_tag(line, match.start()), match.groupdict()
+        if open_tracebacks and (messages.EXCEPTION.matches(line.text) or "interrupted" in kinds):
             open_tracebacks -= 1
             if not kinds:
-                is_launcher = messages.LAUNCHER_EXCEPTION.search(line.text)
+                is_launcher = messages.LAUNCHER_EXCEPTION.matches(line.text)
                 yield messages.LAUNCHER_EXCEPTION if is_launcher else messages.EXCEPTION, line, {}
+
+
+def _with_own_tag(line: Line, position: int) -> Line:
+    """A message that follows other output on its line has its rank's tag in the text, not in the prefix."""
+    tags = RANK_TAG.findall(line.text, 0, position)
+    return line._replace(prefix=tags[-1]) if tags else line
 
 
 def add_incidents(launches: list[Launch], reports: list[Report]) -> None:
@@ -123,10 +130,10 @@ def _is_specific(report: Report) -> bool:
 
 
 def _once_per_rank(reports: list[Report]) -> list[tuple[Report, int | None]]:
-    if not reports[0].message.each_counts:
-        reports = [report for report in reports if not report.message.is_echo] or reports
-        if reports[0].message.ends_as:  # a launcher's summary repeats the error without the tag
-            reports = [report for report in reports if report.is_tagged] or reports
+    if reports[0].message.ends_as:
+        # A launcher's summary and the C++ runtime repeat an error without the tag.
+        tagged = [report for report in reports if report.is_tagged]
+        reports = tagged or [report for report in reports if not report.message.is_echo] or reports
     labels_of_stated = defaultdict(set)
     for report in reports:
         labels_of_stated[report.stated_rank].add(report.prefix_rank)
@@ -146,7 +153,7 @@ def _ending(launch: Launch, reports: list[Report]) -> Report | None:
     after = launch.last_point if launch.has_points else max(launch.starts, default=0)
     fatal = [report for report in fatal if report.line.number >= after]
     cause = min(fatal, key=lambda report: report.message.kind in SYMPTOMS, default=None)
-    return cause if cause and not launch.finished_before(cause.line.number) else None
+    return cause if cause and not launch.is_finished_despite(cause.line.number) else None
 
 
 def _event(launch: Launch, report: Report, rank_: int | None, ends_run: bool) -> Event:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from trainhouse.formats.evidence.excerpt import Line
-from trainhouse.records import Floats, Telling
+from trainhouse.records import Curve, Floats, Telling
 
 END_OF_FILE = 2**53
 EDGE_LINES = 40  # in a log with no points, a time further from its ends bounds nothing
@@ -35,7 +35,7 @@ class Launch:
     @classmethod
     def of(cls, telling: Telling) -> Launch:
         """A telling with no points in the text has all of it for its head."""
-        placed = [curve.at.lines for curve in telling.curves if curve.at.lines is not None and len(curve.at.lines)]
+        placed = [curve.at.lines for curve in _progress(telling) if curve.at.lines is not None and len(curve.at.lines)]
         lines = [int(line) for lines in placed for line in (lines[0], lines[-1]) if np.isfinite(line)]
         return cls(telling, min(lines, default=END_OF_FILE), max(lines, default=END_OF_FILE))
 
@@ -66,19 +66,21 @@ class Launch:
         placed = [curve.at.lines for curve in self.telling.curves if curve.at.lines is not None]
         return max(placed, key=len, default=np.empty(0))
 
-    def finished_before(self, line: int) -> bool:
+    def is_finished_despite(self, line: int) -> bool:
+        """Whether the training was complete regardless of what a line after its last point reports."""
         facts = self.telling.facts
         plans = ((facts.planned_steps, "steps"), (facts.planned_epochs, "epochs"))
         return (
             facts.status == "finished"
             or any(plan and (self.counter_at(name, line) or 0) >= plan for plan, name in plans)
-            or any(FINISHED.search(row.text) for row in self.tail if row.number < line)
+            or (self.telling.last_line or 0) > line
+            or any(FINISHED.search(row.text) for row in self.tail)
         )
 
     @cached_property
     def _point_times(self) -> tuple[float, float, float] | None:
         """The first and last time of any point, and the longest wait that is usual between two."""
-        stamped = [curve.at.timestamps for curve in self.telling.curves if curve.at.timestamps is not None]
+        stamped = [curve.at.timestamps for curve in _progress(self.telling) if curve.at.timestamps is not None]
         ends = [float(time) for times in stamped if len(times) for time in (times[0], times[-1]) if np.isfinite(time)]
         if not ends:
             return None
@@ -109,6 +111,11 @@ class Launch:
             return next((line.time for line in self.tail if line.time and EXITED.search(line.text)), None)
         last = self._point_times[1]
         return _end_of_stretch([last, *(line.time for line in self.tail if line.time is not None)], direction=1)
+
+
+def _progress(telling: Telling) -> list[Curve]:
+    """The curves without the figures for the whole run, which may stand anywhere."""
+    return [curve for curve in telling.curves if curve.grain != "run"] or telling.curves
 
 
 def _end_of_stretch(times: list[float], direction: int) -> float | None:

@@ -20,8 +20,9 @@ class Message:
     each_counts: bool = False
     has_rank: bool = True
 
-    def search(self, text: str) -> re.Match[str] | None:
-        return re.search(self.pattern, text) if self.cue in text else None
+    def matches(self, text: str) -> list[re.Match[str]]:
+        """Several when ranks write over each other's lines."""
+        return list(re.finditer(self.pattern, text)) if self.cue in text else []
 
 
 _LISTED = tomllib.loads(files("trainhouse.formats.evidence").joinpath("messages.toml").read_text("utf-8"))
