@@ -121,3 +121,13 @@ def test_home_made_epoch_lines_are_not_claimed():
         read_text("Epoch 1/2 - loss: 0.50 - val_loss: 0.70\nEpoch 2/2 - loss: 0.40 - val_loss: 0.60\n")[0]
         != "keras_console"
     )
+
+
+def test_closing_evaluate_without_a_line_end_is_whole():
+    reading = read_text(epoch(1, 1, 0.9) + f"20/20 {BAR2} 1s 50ms/step - loss: 0.8000")[1]
+
+    assert (list(curve(reading.tellings[0], "evaluate loss").values), reading.partial) == ([0.8], False)
+
+
+def test_only_record_cut_inside_a_number_gives_no_figure():
+    assert read_text(epoch(1, 3, 0.9)[:-3])[0] != "keras_console"

@@ -50,7 +50,7 @@ def test_epochs_completed_whatever_the_first_is_called(opening, number, complete
 
 
 def test_mean_of_an_evaluations_first_batches_is_no_result():
-    telling = only_telling(train(0, 0) + train(0, 90) + evaluation(30, last_batch=4))
+    telling = only_telling(train(0, 0) + train(0, 90) + evaluation(30, last_batch=3))
 
     assert [c.label for c in telling.curves if c.split == "validation"] == ["Prec@1"]
 
@@ -90,6 +90,13 @@ def test_scripts_own_result_line_is_read_and_its_best_value_is_not():
     telling = only_telling("".join(train(n, 0) + f"iter 9 | val_acc {n + 60}.5 | best_acc 99.0\n" for n in (0, 1)))
 
     assert {c.label: list(c.values) for c in telling.curves if c.grain == "epoch"} == {"val_acc": [60.5, 61.5]}
+
+
+def test_rate_announced_above_an_epoch_is_that_epochs():
+    telling = only_telling("current lr 1.0e-01\n" + epoch(0, 30) + "current lr 1.0e-02\n" + epoch(1, 45))
+    rate = curve(telling, "current lr")
+
+    assert (list(rate.values), list(rate.at.epochs)) == ([0.1, 0.01], [1, 2])
 
 
 def test_first_batch_alone_gives_no_clock():

@@ -47,7 +47,9 @@ def read(log: LogFile) -> Reading:
     tellings = [_telling(fit) for fit in fits_in(log.console, cut_line)]
     for telling, _ in closing_lines(log.console, tellings, EARLY_STOP):
         telling.facts.offer(status="finished")
-    return Reading(tellings, partial=cut_line is not None)
+    return Reading(
+        tellings, partial=cut_line is not None and all(telling.last_line != cut_line for telling in tellings)
+    )
 
 
 def _telling(fit: Fit) -> Telling:

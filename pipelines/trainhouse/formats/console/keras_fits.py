@@ -99,7 +99,9 @@ def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
             samples = int(train_on["samples"] or 0) or None
         follows_summary |= bool(re.search(MODEL_SUMMARY, text))
         header = re.search(EPOCH_HEADER, text)
-        final = _final_line(line, text, moment) if line != cut_line else None
+        final = _final_line(line, text, moment)
+        if line == cut_line and not _is_whole_evaluation(stretch, final, text):
+            final = None
         if stretch and header and final and header.start() > text.index(": "):
             _add_final(stretch, final)  # the next epoch's header ran on behind it
             final = None
@@ -113,6 +115,12 @@ def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
             _add_final(stretch, final)
     if stretch:
         yield stretch
+
+
+def _is_whole_evaluation(stretch: Stretch | None, final: FinalLine | None, text: str) -> bool:
+    """A closing `evaluate` looks like an epoch's line that was cut before its validation figures."""
+    follows_epoch = stretch and final and any(earlier.total != final.total for earlier in stretch.finals)
+    return bool(follows_epoch and re.search(r"\.\d{4}(?:e-\d\d)?$", text))
 
 
 def _is_single_closed_epoch(stretch: Stretch) -> bool:

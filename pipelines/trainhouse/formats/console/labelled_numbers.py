@@ -44,7 +44,12 @@ def cut_record(console: Console, record: str) -> int | None:
         return None
     last = _outline(recent["text"][-1])
     earlier = {_outline(text) for text in recent.head(-1).filter(pl.col("text").str.contains(record))["text"]}
-    is_cut = last not in earlier and any(outline.startswith(last) for outline in earlier)
+    if earlier:
+        is_cut = last not in earlier and any(outline.startswith(last) for outline in earlier)
+    else:
+        # The first record can be compared only with itself: its last number has fewer decimals than the one before.
+        decimals = re.search(r"\.(9+)[^.]*\.(9*)$", last) if re.search(record, recent["text"][-1]) else None
+        is_cut = decimals is not None and len(decimals[2]) < len(decimals[1])
     return console.cut_line if is_cut else None
 
 

@@ -13,9 +13,6 @@ from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, T
 from trainhouse.records import Split
 from trainhouse.vocabulary import split_of
 
-LEAST_SHARE = {"train": 0.5, "validation": 0.75, "test": 0.75}
-"""A running mean over less of a pass than this is not the pass's result."""
-
 
 @dataclass(frozen=True)
 class Place:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from trainhouse.formats.console.meters.batches import PAIR
-from trainhouse.formats.console.meters.passes import LEAST_SHARE, Pass, Place
+from trainhouse.formats.console.meters.passes import Pass, Place
+from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import floats
 from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Timer
 from trainhouse.vocabulary import kinds, split_of, understand
@@ -20,12 +21,15 @@ SUMMARY = re.compile(r"(?:^|\s)\* +[A-Za-z]|Averaged stats:|^Test:.* Acc@1 |^Tes
 DURATION = r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)"
 TOTAL_TIME = re.compile(rf"Total time: {DURATION}(?: \((\d+\.\d+) s / it\))?")
 CORRECT_OF_TOTAL = re.compile(r"(?<=[:=]) ?(\d+)/ ?([1-9]\d*) ?\(\s*[\d.]+%\)")
+ANNOUNCED_RATE = rf"(?i)^(?P<label>current (?:lr|learning rate))[:= ]+(?P<value>{NUMBER})$"
 COCO_KIND = re.compile(r"IoU metric: (\w+)")
 COCO_LINE = re.compile(r"\((A[PR])\) @\[ IoU=(\S+) +\| area= *(\w+) \| maxDets= *(\d+) \] = +(\d\.\d+)")
 PASS_TIME, DATA_TIME = "pass time", "pass data time"
 STEP_TIME_LABELS = ("time", "batch time", "batch_time", "batchtime", "time-batch")
 TOTALS = dict.fromkeys(STEP_TIME_LABELS, PASS_TIME) | dict.fromkeys(("data", "data time", "data_time"), DATA_TIME)
 """The curve that holds a meter's mean times the number of batches."""
+LEAST_SHARE, LEAST_EVALUATED_SHARE = 0.5, 0.75
+"""A running mean over less of a pass than this is not the pass's result. Evaluation sets are often sorted."""
 
 
 class Trust(IntEnum):
@@ -51,12 +55,13 @@ class Result:
 
 def pass_results(passes: Sequence[Pass]) -> Iterator[Result]:
     for pass_ in passes:
-        if not pass_.ran_to_its_end or pass_.share < LEAST_SHARE[pass_.split]:
+        if not pass_.ran_to_its_end or pass_.share < LEAST_SHARE:
             continue
         trust = Trust.MEAN_OF_ALL_BATCHES if pass_.share == 1 else Trust.MEAN_OF_MOST_BATCHES
         at = (pass_.place, pass_.last_line, pass_.timestamp, trust)
         for label, mean in pass_.means.items():
-            yield Result(label, pass_.split, pass_.variant, mean, *at)
+            if pass_.split == "train" or pass_.share >= LEAST_EVALUATED_SHARE:
+                yield Result(label, pass_.split, pass_.variant, mean, *at)
             if total := TOTALS.get(label.lower()):
                 yield Result(total, pass_.split, pass_.variant, mean * pass_.batches, *at)
 
@@ -77,6 +82,16 @@ def line_results(passes: Sequence[Pass], lines: Sequence[tuple[int, str, float |
             yield replace(result, label=label, split="validation", value=float(coco[5]))
         else:
             yield from _stated(text, result)
+
+
+def announced_rates(passes: Sequence[Pass], rates: Sequence[tuple[int, re.Match[str]]]) -> Iterator[Result]:
+    """A `current lr` line above an epoch's first progress line gives that epoch's learning rate."""
+    training = [pass_ for pass_ in passes if pass_.split == "train"]
+    ends = [pass_.last_line for pass_ in training]
+    for line, rate in rates:
+        if (index := bisect_left(ends, line)) < len(training):
+            place = training[index].place
+            yield Result(rate["label"], "train", "", float(rate["value"]), place, line, None, Trust.SCRIPTS_OWN_LINE)
 
 
 def duration_seconds(duration: re.Match[str]) -> int:

@@ -1,5 +1,6 @@
 """From progress lines and summaries to one telling for each launch."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,14 +12,17 @@ from trainhouse.formats.console.meters import batches
 from trainhouse.formats.console.meters.batches import BATCHES, DONE, HEAD, IS_TRAINING, LAUNCH, PASS, PLANNED
 from trainhouse.formats.console.meters.passes import passes_of
 from trainhouse.formats.console.meters.results import (
+    ANNOUNCED_RATE,
     RESULT_WORDS,
     STEP_TIME_LABELS,
     SUMMARY,
     Trust,
+    announced_rates,
     line_results,
     pass_results,
     result_curves,
 )
+from trainhouse.formats.console.stated_lines import matches
 from trainhouse.formats.reading.console_text import Console, timestamp
 from trainhouse.formats.reading.curves import LINE, LOGGED_EPOCH, POSITION_COLUMNS, TIMESTAMP, curves_from_frame
 from trainhouse.records import Curve, Finding, Reading, Telling, Timer
@@ -54,9 +58,11 @@ def read_meters(console: Console, dialect: Dialect) -> Reading:
     )
     first_epoch = _first_epoch(console, rows) if dialect.first_epoch is None else dialect.first_epoch
     by_launch = summaries.partition_by(LAUNCH, as_dict=True)
+    rates = list(matches(console, ANNOUNCED_RATE))
     reading, previous_end = Reading(partial=cut_line is not None), 0
     for key, launch in rows.partition_by(LAUNCH, as_dict=True).items():
-        telling = _telling(launch, by_launch.get(key, summaries.clear()), first_epoch, dialect)
+        own_rates = [rate for rate in rates if rate[0] > previous_end]
+        telling = _telling(launch, by_launch.get(key, summaries.clear()), own_rates, first_epoch, dialect)
         start = launch[LINE][0]
         telling.first_line = next((line for line in banners if previous_end < line < start), start)
         previous_end = telling.last_line or start
@@ -100,12 +106,19 @@ def _lines_after_passes(console: Console, rows: pl.DataFrame, banners: Sequence[
     return lines.join_asof(marks.sort(LINE, maintain_order=True), on=LINE).filter("ends_pass")
 
 
-def _telling(rows: pl.DataFrame, summaries: pl.DataFrame, first_epoch: int, dialect: Dialect) -> Telling:
+def _telling(
+    rows: pl.DataFrame,
+    summaries: pl.DataFrame,
+    rates: Sequence[tuple[int, re.Match[str]]],
+    first_epoch: int,
+    dialect: Dialect,
+) -> Telling:
     counts_samples = _counts_samples(rows)
     rows = batches.with_positions(rows, first_epoch, counts_samples)
     training = rows.filter(IS_TRAINING)
     passes = passes_of(rows, dialect.counts_to_last_index)
     results = [*pass_results(passes), *line_results(passes, summaries.select(LINE, "text", TIMESTAMP).rows())]
+    results += announced_rates(passes, rates)
     epoch_curves = result_curves(results, passes)
     is_timed = any(curve.timer and curve.timer.phase == "train" for curve in epoch_curves)
     step_curves = _step_curves(training, is_timed)
