@@ -53,3 +53,7 @@ def test_banner_and_rate_give_the_runs_facts():
 
     assert (facts.model, facts.parameter_count, facts.planned_epochs) == ("resnet18", 11689512, 90)
     assert (facts.world_size, facts.batch_size) == (4, 256)
+
+
+def test_accuracy_below_one_percent_is_still_a_percentage():
+    assert curve(read_text(epoch(0, 0.4))[1].tellings[0], "Acc@1").scale == "percent"

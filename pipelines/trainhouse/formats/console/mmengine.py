@@ -47,7 +47,11 @@ TRAITS: dict[str, dict[str, object]] = {
     "time": {"timer": Timer("train", "sampled_step")},  # the mean of a window of iterations
     "data_time": {"timer": Timer("data", "sampled_step")},
 }
-EVALUATION_ROLES = {"aAcc": "val_accuracy", "mAcc": NO_ROLE}  # of all pixels; averaged over classes
+EVALUATION_TRAITS: dict[str, dict[str, object]] = {
+    "aAcc": {"role": "val_accuracy"},  # of all pixels
+    **{label: {"role": NO_ROLE} for label in ("mAcc", "acc/mean1", "mean_class_accuracy")},  # averaged over classes
+    **{label: {"scale": "percent"} for label in ("accuracy/top1", "accuracy/top5", "accuracy_top-1", "accuracy_top-5")},
+}
 
 UNIT, MODE, BATCH, BATCHES, LAUNCH = "_unit", "_mode", "_batch", "_batches", "_launch"
 IS_TRAINING = pl.col(MODE) == "train"
@@ -157,9 +161,7 @@ def _curves(rows: pl.DataFrame, grain: Grain, split: Split) -> list[Curve]:
     # COCO's evaluator writes -1 for an object size that the data does not have.
     scores = pl.col("^.*A[PR].*$").replace(-1.0, None)
     records = rows.select(*known, pl.exclude("^_.*$")).with_columns(scores)
-    if split == "train":
-        return curves_from_frame(records, grain, split, TRAITS)
-    return curves_from_frame(records, grain, split, {label: {"role": role} for label, role in EVALUATION_ROLES.items()})
+    return curves_from_frame(records, grain, split, TRAITS if split == "train" else EVALUATION_TRAITS)
 
 
 def _add_settings(console: Console, tellings: list[Telling]) -> None:

@@ -128,6 +128,7 @@ def _telling(
     for curve in telling.curves:
         if curve.split == "train" and curve.label in RATE_ROLES:
             curve.role = RATE_ROLES[curve.label]
+    _mark_percentages(telling.curves)
     telling.findings += _approximate_results(epoch_curves)
     memory = [rows[label].max() for label in MEMORY_LABELS if label in rows.columns]
     telling.facts.offer(
@@ -149,6 +150,14 @@ def _step_curves(training: pl.DataFrame, epochs_are_timed: bool) -> list[Curve]:
         elif curve.label.lower() in STEP_TIME_LABELS and is_fair_sample and not epochs_are_timed:
             curve.timer = Timer("train", "sampled_step")
     return curves
+
+
+def _mark_percentages(curves: Sequence[Curve]) -> None:
+    """A script prints every `Acc@k` on one scale, so one above 1 shows that 0.4 is a percentage too."""
+    ranked = [curve for curve in curves if re.match(r"(?i)(?:acc|prec)@?[15]", curve.label)]
+    if any((curve.values > 1).any() for curve in ranked):
+        for curve in ranked:
+            curve.scale = "percent"
 
 
 def _approximate_results(curves: Sequence[Curve]) -> list[Finding]:
