@@ -76,6 +76,13 @@ def test_gpus_that_one_launch_holds_are_counted(head):
     assert facts_of(head) == {"accelerator": "H100-SXM5-80GB", "accelerator_count": 2}
 
 
+@pytest.mark.parametrize(("world_size", "accelerator"), [(16, "A100"), (4, None)])
+def test_a_runs_name_gives_the_accelerator_only_when_its_count_is_the_world_size(world_size, accelerator):
+    (telling,) = annotated(f"Namespace(run_name='base-2x8xA100', lr=0.1, seed=1)\n{STEPS}", world_size=world_size)
+
+    assert telling.facts.accelerator == accelerator
+
+
 def test_what_the_reader_has_set_stays():
     (telling,) = annotated(f"GPU number: 1\nDevice: Tesla T4\n{STEPS}", world_size=8)
 

@@ -1,6 +1,7 @@
 """Which accelerators a launch ran on, and how many. A GPU that is merely visible is not counted."""
 
 import re
+from collections.abc import Mapping
 
 from trainhouse.formats.evidence.cues import cued_matches
 from trainhouse.hardware import accelerator_family, canonical_accelerator, describe_machines
@@ -42,6 +43,7 @@ SMI_PROCESS = re.compile(r"^\| +(\d+) +(?:\S+ +\S+ +)?(\d{1,9}) +C +(\S+)", re.M
 SIBLING_ID_SPREAD = 8  # processes that one launcher starts have nearly consecutive ids
 BUSY_MIB = 400  # about one CUDA context
 MAX_TITLE_CHARS = 200
+COUNTED_MODEL = re.compile(r"(?<!\d)(?:\d{1,4}x){1,2}[A-Za-z]{1,3}\d{1,4}[A-Za-z]?")
 MACHINE_LINE = re.compile(r"(?im)^(?:hardware|machines?|instance(?:[ _]type)?|gpus?|accelerators?) *[:=] *(.{1,200})$")
 
 EQUALS = r"""['"]?(?: ?[:=] ?| \.{2,99} | is | )"""
@@ -145,6 +147,13 @@ def _gpus_at_work(text: str, is_distributed: bool) -> int:
     ids = {int(process_id) for _, process_id, _ in processes}
     are_siblings = len(ids) == len(gpus) and max(ids) - min(ids) < SIBLING_ID_SPREAD * len(ids)
     return len(gpus) if are_siblings and len(gpus) > 1 and {index for index, _, _ in processes} == gpus else 0
+
+
+def accelerator_in_run_name(parameters: Mapping[str, str], world_size: int | None) -> str | None:
+    """A name such as `base-2x8xA100` may be left over from another run, so its count must be the world size."""
+    names = " ".join(value for name, value in parameters.items() if name.endswith("name"))
+    described = map(describe_machines, COUNTED_MODEL.findall(names) if world_size else ())
+    return next((facts.accelerator for facts in described if facts.accelerator_count == world_size), None)
 
 
 def machines_named(title: list[str], text: str) -> RunFacts:

@@ -32,6 +32,7 @@ def add_facts(launch: Launch, previous: Launch | None) -> None:
     elif not devices.runs_on_cpu(head):
         # One program that trains many times names its machine once.
         _offer_machines(facts, previous.telling.facts)
+    facts.offer(accelerator=devices.accelerator_in_run_name(telling.parameters, facts.world_size))
 
     started_at = moment(launch.started_at())
     facts.offer(started_at=started_at, ended_at=moment(launch.ended_at()))
