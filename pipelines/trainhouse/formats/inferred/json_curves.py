@@ -8,32 +8,36 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.json_evidence import by_length, has_counter, is_history, is_measure
+from trainhouse.formats.inferred.json_evidence import REWARD, by_length, has_counter, is_history, is_measure, numbers
 from trainhouse.formats.inferred.json_search import History
-from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, labelled
+from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record
 from trainhouse.formats.inferred.records import read_records
 from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_tellings
 from trainhouse.formats.reading.curves import LINE
 from trainhouse.formats.reading.json_document import JsonDocument
 from trainhouse.formats.reading.parameters import flatten_parameters
-from trainhouse.records import Floats, Positions, Telling
-from trainhouse.vocabulary import counter_of, kinds, understand
+from trainhouse.records import Curve, Floats, Positions, Telling
+from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
 MOST_COLUMNS = 2000
 MOST_UNCOUNTED_EPOCHS = 2000  # a longer list with no counter and no evaluation beside it is taken to be of steps
 
 
 def history_tellings(history: History, document: JsonDocument, planned_epochs: float | None) -> list[Telling]:
-    parts = [_from_table(table, document) for table in history.tables]
+    lengths = {len(group[0].values) for group in by_length(history.lists) if is_history(group)}
+    parts = [_from_table(table, document, len(table.rows) in lengths) for table in history.tables]
     epoch_counts = [len(c.values) for part in parts for telling in part for c in telling.curves if c.grain == "epoch"]
+    if parts and not any(parts) and not lengths:
+        return []
     parts += _from_lists(history.lists, document, max(epoch_counts, default=None), planned_epochs)
     return [_joined([telling for telling in launch if telling]) for launch in zip_longest(*parts)]
 
 
 def _joined(parts: list[Telling]) -> Telling:
     """Where two parts hold the same curve, the first stays."""
-    whole, curves = parts[0], {}
+    whole = parts[0]
+    curves: dict[tuple[str, str | None, str], Curve] = {}
     for part in parts:
         whole.facts.offer(**part.facts.model_dump(exclude_none=True))
         whole.parameters |= part.parameters
@@ -45,7 +49,7 @@ def _joined(parts: list[Telling]) -> Telling:
     return whole
 
 
-def _from_table(table: Table, document: JsonDocument) -> list[Telling]:
+def _from_table(table: Table, document: JsonDocument, is_beside_history: bool) -> list[Telling]:
     places = document.places(*table.path)[table.members]
     records = Records.from_items(document, table.rows, places)
     if is_trainer_history(records):
@@ -58,20 +62,23 @@ def _from_table(table: Table, document: JsonDocument) -> list[Telling]:
     columns: dict[str, list[Any]] = dict([table.counter] if table.counter else [])
     lines = {}
     for key in keys:
-        last = key.rpartition("/")[2]
-        is_counter = counter_of(last) in ("epoch", "step") and not understand(key).quantity and last not in keys
-        label = labelled(table.prefix, last if is_counter else key)
+        label = key if table.label(key) != key and table.label(key) in keys else table.label(key)
         columns[label], lines[label] = [row.get(key) for row in rows], row_lines.copy()
         if column := records.columns.get(key):
             lines[label][column.rows] = column.lines
-    only_measures = all(map(is_measure, columns)) and any(understand(label).quantity == "loss" for label in columns)
-    is_sure = (
-        only_measures and len(rows) > 2 and not any("run" in kinds(str(key), "counter") for key in table.path[-1:])
-    )
-    tellings = _read(columns, lines, row_lines, is_sure)
+    tellings = _read(columns, lines, row_lines, _needs_no_counter(table, is_beside_history))
     for telling in tellings:
         telling.parameters |= settings
     return tellings
+
+
+def _needs_no_counter(table: Table, is_beside_history: bool) -> bool:
+    """Records that hold a loss and nothing but measures, or are as many as a history beside them has epochs."""
+    if any("run" in kinds(str(key), "counter") for key in table.path[-1:]) or not all(map(is_measure, table.labels)):
+        return False
+    return is_beside_history or (
+        len(table.rows) > 2 and any(understand(label).quantity == "loss" for label in table.labels)
+    )
 
 
 def _take_opening_settings(rows: list[dict[str, Any]]) -> dict[str, str]:
@@ -86,7 +93,7 @@ def _take_opening_settings(rows: list[dict[str, Any]]) -> dict[str, str]:
 def _from_lists(
     lists: list[Series], document: JsonDocument, epochs: int | None, planned_epochs: float | None
 ) -> Iterator[list[Telling]]:
-    groups = [group if is_history(group) else _measures_of(group) for group in by_length(lists)]
+    groups = [group if is_history(group) else _measures_of(group, epochs) for group in by_length(lists)]
     groups = sorted(filter(None, groups), key=lambda group: not is_history(group))
     epochs = epochs or _epoch_count(groups, planned_epochs)
     for group in groups:
@@ -95,40 +102,45 @@ def _from_lists(
         tellings = _read(columns, lines, lines[group[0].label], is_history=True)
         length = len(group[0].values)
         if not (group[0].counter or has_counter(group)) and (not epochs or abs(length - epochs) > 1):
-            _unplace(tellings, length, epochs)
+            _unplace(tellings, length, None if _is_by_step(group) and length < (epochs or 0) else epochs)
         yield tellings
 
 
-def _measures_of(group: list[Series]) -> list[Series]:
-    """Of lists that are no history by themselves. A few round values under `lr` or `epochs` are settings."""
-    measures = [series for series in group if is_measure(series.label)]
+def _measures_of(group: list[Series], epochs: int | None) -> list[Series]:
+    """Of lists that are no history by themselves. A bare `precision` or `f1` usually runs over classes."""
+    is_counted = has_counter(group) or len(group[0].values) == epochs
+    measures = [
+        series
+        for series in group
+        if is_measure(series.label)
+        and (is_counted or understand(series.label).quantity != "score" or split_of(series.label))
+    ]
     counters = [series for series in group if counter_of(series.label) in ("epoch", "step")]
     return measures + counters if measures and has_counter(group) else measures
 
 
 def _epoch_count(groups: list[list[Series]], planned_epochs: float | None) -> int | None:
     """Which of the lists' lengths is the number of epochs."""
-    counted = [group for group in groups if has_counter(group) or group[0].counter]
-    for group in counted:
-        if any(counter_of(series.label) == "epoch" for series in group):
-            return len(group[0].values)
-    candidates = [group for group in groups if group not in counted and is_history(group) and not _is_by_step(group)]
+    for group in filter(has_counter, groups):
+        for series in group:
+            if counter_of(series.label) == "epoch":
+                counts = np.nan_to_num(numbers(series), posinf=0, neginf=0)
+                return len(counts) if np.all(np.diff(counts) <= 1) else int(counts.max())
+    candidates = [g for g in groups if is_history(g) and not (has_counter(g) or g[0].counter or _is_by_step(g))]
     lengths = [len(group[0].values) for group in candidates]
     if planned_epochs in lengths:
         return int(planned_epochs or 0)
-    is_evaluated = any(understand(series.label).split in ("validation", "test") for g in candidates for series in g)
-    if not lengths or (min(lengths) > MOST_UNCOUNTED_EPOCHS and not is_evaluated):
+    is_evaluated = any(split_of(series.label) in ("validation", "test") for group in candidates for series in group)
+    has_episodes = any(REWARD.search(series.label) for group in groups for series in group)
+    if not lengths or (not is_evaluated and (has_episodes or min(lengths) > MOST_UNCOUNTED_EPOCHS)):
         return None
     return min(lengths)
 
 
 def _is_by_step(group: list[Series]) -> bool:
     """`batch_loss`, `episode_rewards`."""
-    return all(
-        "step" in kinds(series.label, "counter")
-        for series in group
-        if understand(series.label).quantity in ("loss", "score")
-    ) and any("step" in kinds(series.label, "counter") for series in group)
+    labels = [series.label for series in group if understand(series.label).quantity in ("loss", "score")]
+    return bool(labels) and all("step" in kinds(label, "counter") for label in labels)
 
 
 def _unplace(tellings: list[Telling], length: int, epochs: int | None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from trainhouse.formats.inferred.json_shapes import Series
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.records import Floats
-from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
+from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, understand_time
 
 ACCURACIES = ("accuracy", "top5_accuracy")
 OVER_SOMETHING_ELSE = re.compile(
@@ -17,6 +17,9 @@ OVER_SOMETHING_ELSE = re.compile(
     r"|fpr|tpr|per_(?:sample|image|layer|task|client|seed|run|fold)|(?:sample|fold|cv|seed)_[a-z]{3,}s"
     r"|grid|search_space|param_grid|histogram|bins)(?:_|$)"
 )
+MOST_USUAL_FOLDS = 10
+CROSS_VALIDATION_TIMES = ("fit_time", "score_time")  # scikit-learn's
+REWARD = re.compile(r"(?i)reward|episode_return")
 MONEY_OR_GAMES = re.compile(r"(?:^|_)(?:profits?|pnl|prices?|wins?|packet|stop|revenue|gains?)(?:_|$)")
 
 
@@ -49,34 +52,34 @@ def has_counter(group: list[Series]) -> bool:
 
 def is_history(group: list[Series]) -> bool:
     """Of lists of one length. The less the labels say, the more must agree."""
-    length = len(group[0].values)
-    meanings = [understand(series.label) for series in group]
-    measures = [meaning for meaning in meanings if meaning.quantity not in (None, "learning_rate")]
-    has_loss = any("loss" in kinds(series.label, "quantity") and understand(series.label).quantity for series in group)
-    trains = any(meaning.split == "train" for meaning in measures)
-    has_reward = any(re.search("reward|return", series.label.lower()) for series in group)
-    if any(counter_of(series.label) == "run" and _rises(series) for series in group) and not has_counter(group):
-        return False
-    if not trains and not has_reward and any(MONEY_OR_GAMES.search(clean_label(series.label)) for series in group):
+    labels, length = [series.label for series in group], len(group[0].values)
+    measures = [meaning for meaning in map(understand, labels) if meaning.quantity not in (None, "learning_rate")]
+    splits = {meaning.split for meaning in measures if meaning.split}
+    # `cost` and `objective` are losses only beside a split.
+    has_loss = any(understand(label).quantity == "loss" and (splits or kinds(label, "quantity")) for label in labels)
+    has_reward = any(REWARD.search(label) for label in labels)
+    if "train" not in splits and not has_reward and any(MONEY_OR_GAMES.search(clean_label(label)) for label in labels):
         return False
     if has_counter(group):
-        by_epoch = any(counter_of(series.label) == "epoch" for series in group)
-        names_a_split = any(m.split and not counter_of(s.label) for m, s in zip(meanings, group, strict=True))
+        by_epoch = any(counter_of(label) == "epoch" for label in labels)
+        names_a_split = any(split_of(label) and not counter_of(label) for label in labels)
         return has_loss or has_reward or (bool(measures) and by_epoch) or names_a_split
-    if not (has_loss and trains) and any(_is_an_axis(series) for series in group) and not has_reward:
+    if any(counter_of(series.label) == "run" or series.label in CROSS_VALIDATION_TIMES for series in group):
         return False
-    splits = {meaning.split for meaning in meanings if meaning.split}
+    if not (has_loss and "train" in splits) and not has_reward and any(map(_is_an_axis, group)):
+        return False
     if has_loss:
-        only_tested = all(meaning.split == "test" for meaning in measures)
         return (
-            (length > 1 and not only_tested)
-            or (trains and len(splits) > 1)
-            or (len(measures) > 1 and "validation" in splits)
+            splits != {"test"} or length > MOST_USUAL_FOLDS
+            if length > 1
+            else len(measures) > 1 and bool(splits - {"test"})
         )
-    if length < 3:
-        return False
-    is_split_accuracy = any(m.quantity in ACCURACIES and m.split in ("train", "validation") for m in measures)
-    return is_split_accuracy or (trains and len(splits) > 1) or (has_reward and length >= 10)
+    has_accuracy = any(
+        meaning.quantity in ACCURACIES and meaning.split in ("train", "validation") for meaning in measures
+    )
+    if has_accuracy or ("train" in splits and len(splits) > 1):
+        return length > 2
+    return length > MOST_USUAL_FOLDS and (has_reward or bool(splits - {"test"}))
 
 
 def _rises(series: Series) -> bool:

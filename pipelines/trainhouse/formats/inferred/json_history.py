@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,15 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
-from trainhouse.records import Curve, Positions, Reading, Telling
+from trainhouse.records import Curve, Floats, Positions, Reading, Telling
 from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
 
 KEY = re.compile(r'"([^"\n]{1,80})"\s*:')
 MOST_KEYS_LOOKED_AT = 500
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
+START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
 PLAIN_TIME_WORDS = re.compile(r"(?:^|_)(?:wall_?clock|clock|execution|run|fit|formatted|str|human)(?=_|$)")
+Progress = dict[tuple[int, str, str | None], Floats]
 
 
 def recognises(log: LogFile) -> bool:
@@ -43,7 +45,17 @@ def _read(log: LogFile) -> Reading:
         return Reading()
     histories = find_histories(document.value)
     runs = [launches for history in histories if (launches := _launches(history, document, len(histories) > 1))]
-    return document.reading([telling for launches in _without_repeats(runs) for telling in launches])
+    runs = _without_repeats(runs)
+    for before, launches in pairwise(runs):
+        if not _continues(launches[0], before[-1]):
+            launches[0].facts.resumed = False
+    return document.reading([telling for launches in runs for telling in launches])
+
+
+def _continues(telling: Telling, before: Telling) -> bool:
+    """Two phases of one training number their epochs on."""
+    later, earlier = ([c.at.epochs for c in part.curves if c.at.epochs is not None] for part in (telling, before))
+    return bool(later and earlier and 0 < later[0][0] - earlier[0][-1] <= 1)
 
 
 def _launches(history: History, document: JsonDocument, has_rivals: bool) -> list[Telling]:
@@ -56,8 +68,6 @@ def _launches(history: History, document: JsonDocument, has_rivals: bool) -> lis
         if has_rivals:
             telling.facts.name = " ".join(filter(None, (_name(history), telling.facts.name))) or None
         telling.facts.offer(**facts_from_parameters(telling.parameters).model_dump(exclude_none=True))
-    if has_rivals and tellings:
-        tellings[0].facts.resumed = False
     if len(tellings) == 1:
         _add_closing_figures(tellings[0], history, document)
     return tellings
@@ -88,7 +98,7 @@ def _scalars(history: History) -> Iterator[tuple[str, Any, Path]]:
 def _add_closing_figures(telling: Telling, history: History, document: JsonDocument) -> None:
     """A closing test is a curve of its own, and a total time the wall time."""
     labels = {curve.label for curve in telling.curves if curve.grain == "run"}
-    times = {}
+    times: dict[str, float] = {}
     for label, value, path in _scalars(history):
         meaning, number, key = understand(label), as_number(value), str(path[-1])
         if number is not None and meaning.quantity and meaning.split == "test" and label not in labels:
@@ -97,7 +107,17 @@ def _add_closing_figures(telling: Telling, history: History, document: JsonDocum
             labels.add(label)
         elif not re.search("test|eval|infer|config|args|param", label.lower()) and (time := _whole_time(key, value)):
             times[time[0]] = times.get(time[0]) or time[1]
-    telling.facts.offer(wall_seconds=times.get("total") or times.get("train"))
+        elif edge := START_OR_END.fullmatch(clean_label(label)):
+            telling.facts.offer(**{"started_at" if edge["start"] else "ended_at": value if _is_moment(value) else None})
+    facts = telling.facts
+    facts.offer(wall_seconds=times.get("total") or times.get("train"))
+    if facts.started_at and facts.ended_at:
+        facts.offer(wall_seconds=(facts.ended_at - facts.started_at).total_seconds())
+
+
+def _is_moment(value: Any) -> bool:
+    """With a time of day, as text or as Unix time."""
+    return ":" in value if isinstance(value, str) else (as_number(value) or 0) > 1e9
 
 
 def _whole_time(key: str, value: Any) -> tuple[str, float] | None:
@@ -114,22 +134,24 @@ def _whole_time(key: str, value: Any) -> tuple[str, float] | None:
 
 def _without_repeats(runs: list[list[Telling]]) -> list[list[Telling]]:
     """A history stored twice, or dumped again each time it grew, is one run."""
-    kept: dict[Any, list[int]] = defaultdict(list)
-    for index, launches in enumerate(runs):
-        alike = kept[tuple((curve.label, curve.values[:1].tobytes()) for curve in _progress(launches))]
-        if not any(_begins_with(runs[other], launches) for other in alike):
-            alike[:] = [other for other in alike if not _begins_with(launches, runs[other])] + [index]
+    progress = [_progress(launches) for launches in runs]
+    kept: dict[bytes, list[int]] = defaultdict(list)
+    for index, curves in enumerate(progress):
+        alike = kept[next((values[:1].tobytes() for values in curves.values()), b"")]
+        if not any(_begins_with(progress[other], curves) for other in alike):
+            alike[:] = [other for other in alike if not _begins_with(curves, progress[other])] + [index]
     return [runs[index] for index in sorted(index for alike in kept.values() for index in alike)]
 
 
-def _progress(launches: list[Telling]) -> list[Curve]:
-    return [curve for telling in launches for curve in telling.curves if curve.grain != "run"]
+def _progress(launches: list[Telling]) -> Progress:
+    curves = ((index, curve) for index, telling in enumerate(launches) for curve in telling.curves)
+    return {(index, curve.label, curve.split): curve.values for index, curve in curves if curve.grain != "run"}
 
 
-def _begins_with(whole: list[Telling], part: list[Telling]) -> bool:
+def _begins_with(whole: Progress, part: Progress) -> bool:
     return all(
-        np.array_equal(long.values[: len(short.values)], short.values, equal_nan=True)
-        for long, short in zip(_progress(whole), _progress(part), strict=True)
+        key in whole and np.array_equal(whole[key][: len(values)], values, equal_nan=True)
+        for key, values in part.items()
     )
 
 

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from trainhouse.formats.inferred.json_evidence import by_length, is_history, is_measure, runs_over_something_else
+from trainhouse.formats.inferred.json_evidence import (
+    MOST_USUAL_FOLDS,
+    by_length,
+    is_history,
+    is_measure,
+    runs_over_something_else,
+)
 from trainhouse.formats.inferred.json_shapes import (
     Path,
     Series,
@@ -14,17 +22,20 @@ from trainhouse.formats.inferred.json_shapes import (
     flat_record,
     is_list_of,
     is_number_list,
+    is_quantity,
     labelled,
     numbered,
     pairs,
 )
 from trainhouse.formats.inferred.records import may_be_training_log
 from trainhouse.formats.json_files.record_columns import as_number
-from trainhouse.vocabulary import counter_of, kinds, split_of, understand, words
+from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, words
 
+CROSS_VALIDATION = re.compile(r"(?:cv|k_?fold|cross_val[a-z]*|folds?)(?:_(?:results|scores|metrics))?")
 CONTAINER_WORDS = {"log", "logs", "stats", "results", "curve", "curves", "records", "data", "per", "by", "histories"}
 SETTINGS_WORDS = {"config", "configs", "args", "params", "hparams", "hyperparameters", "settings"}
 MOST_FOLDS = 30
+MOST_DEPTH = 8
 
 
 @dataclass
@@ -39,20 +50,24 @@ class History:
 
     @property
     def is_evident(self) -> bool:
-        """False for lists that are curves only beside others, such as learning rates."""
-        return bool(self.tables) or any(map(is_history, by_length(self.lists)))
+        """False for what are curves only beside others, such as learning rates."""
+        return any(may_be_training_log(table.labels) for table in self.tables) or any(
+            map(is_history, by_length(self.lists))
+        )
 
     @property
-    def labels(self) -> set[str]:
-        in_tables = (labelled(table.prefix, key) for table in self.tables for key in flat_record(table.rows[-1]))
-        return {label for label in (*in_tables, *(series.label for series in self.lists)) if understand(label).quantity}
+    def quantities(self) -> set[str]:
+        labels = {series.label for series in self.lists}.union(*(table.labels for table in self.tables))
+        return set(filter(is_quantity, labels))
 
 
-def find_histories(value: Any) -> list[History]:
-    return [history for history in _search(value, (), "") if history.is_evident]
+def find_histories(value: Any, path: Path = ()) -> list[History]:
+    return [history for history in _search(value, path, "") if history.is_evident]
 
 
 def _search(value: Any, path: Path, prefix: str) -> list[History]:
+    if len(path) > MOST_DEPTH:
+        return []
     if isinstance(value, dict):
         return _in_object(value, path, prefix)
     return _in_list(value, path, prefix) if isinstance(value, list) else []
@@ -84,18 +99,12 @@ def _each_holds_its_epochs(table: Table) -> bool:
     if any(counter_of(key) == "epoch" and "round" not in key.lower() for key in first) or not _may_hold_curves(first):
         return False
     has_own_loss = any(understand(key).quantity == "loss" and as_number(value) for key, value in first.items())
-    return not has_own_loss and any(split_of(label) for found in find_histories(first) for label in found.labels)
+    inner = [] if has_own_loss else find_histories(first, (*table.path, 0))
+    return any(split_of(label) for history in inner for label in history.quantities)
 
 
 def _as_history(table: Table) -> list[History]:
-    sampled = (*table.rows[:50], *table.rows[-50:])
-    labels = {
-        labelled(table.prefix, key.rpartition("/")[2] if counter_of(key.rpartition("/")[2]) else key)
-        for row in sampled
-        for key in flat_record(row)
-    }
-    labels |= {table.counter[0]} if table.counter else set()
-    return [History(tables=[table])] if may_be_training_log(labels) else []
+    return [History(tables=[table])] if any(map(is_quantity, table.labels)) or may_be_training_log(table.labels) else []
 
 
 def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History]:
@@ -109,7 +118,8 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
         if runs_over_something_else(key) and not _holds_runs(key, value):
             continue
         if is_number_list(value) or (kinds(key, "time") and is_list_of(str, value)):
-            own.lists.append(Series(label, value, child))
+            is_counter = counter_of(key) in ("epoch", "step") and is_list_of(int, value)
+            own.lists.append(Series(key if is_counter else label, value, child))
         elif series := pairs(label, value, child):
             own.lists += [series] * is_measure(label)
         elif is_list_of(list, value) and all(map(is_number_list, value)):
@@ -123,8 +133,10 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
                 about[key] = value
         else:
             about[key] = value
-    if any(is_list_of(str, value) and _is_axis_of(value, own) for key, value in about.items()):
+    if any(is_list_of(str, value) and _is_axis_of(value, own) for value in about.values()):
         own.lists.clear()
+    elif path and CROSS_VALIDATION.fullmatch(clean_label(str(path[-1]))):
+        own.lists = [series for series in own.lists if len(series.values) > MOST_USUAL_FOLDS]
     if not own.is_evident:
         runs += _folds(folds, rest, path, own)
     runs += _join_parts(own, parts)
@@ -168,7 +180,7 @@ def _numbered_members(members: dict[str, Any], path: Path, prefix: str) -> tuple
     history = History()
     if is_number_list(values) and (label := prefix or parent) and len(values) == len(members):
         history.lists.append(Series(label, values, path, counter, indexes))
-    elif is_list_of(dict, values) and (is_named or not find_histories(values[0])):
+    elif is_list_of(dict, values) and (is_named or not find_histories(values[0], (*path, 0))):
         has_loss = any(understand(labelled(prefix, key)).quantity == "loss" for key in flat_record(values[-1]))
         if is_named or has_loss or counter_of(parent):
             history = next(iter(_as_history(Table(values, path, prefix, indexes, counter))), history)
@@ -192,23 +204,21 @@ def _prefix_below(prefix: str, key: str, siblings: dict[str, Any]) -> str:
 
 
 def _names_a_part(key: str) -> bool:
-    """`val_metrics` and `epoch_logs` do; `resnet` and `fold_2` name runs."""
-    return (
-        bool(understand(key).quantity)
-        or (all(
-            word.group in ("split", "time") or word.kind in ("epoch", "step", "filler") or word.text in CONTAINER_WORDS
-            for word in words(key)
-        )
-        and not any(character.isdigit() for character in key))
+    """`val_metrics`, `epoch_logs` and XGBoost's `validation_0` do; `resnet` and `fold_2` name runs."""
+    if is_quantity(key):
+        return True
+    return all(
+        bool(split_of(key))
+        if word.text.isdigit()
+        else word.group in ("split", "time") or word.kind in ("epoch", "step", "filler") or word.text in CONTAINER_WORDS
+        for word in words(key)
     )
 
 
 def _join_parts(own: History, parts: list[tuple[str, History]]) -> list[History]:
     """Add to `own` what belongs to it. Children that measure the same things under names of their own are runs."""
-    labels = [own.labels, *(part.labels for _, part in parts)]
-    seen: dict[str, int] = {}
-    for label in (label for group in labels for label in group):
-        seen[label] = seen.get(label, 0) + 1
+    labels = [own.quantities, *(part.quantities for _, part in parts)]
+    seen = Counter(label for group in labels for label in group)
     runs = []
     for (key, part), part_labels in zip(parts, labels[1:], strict=True):
         is_rival = any(seen[label] > 1 for label in part_labels)

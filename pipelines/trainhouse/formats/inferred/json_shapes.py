@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,26 @@ class Table:
     members: list[int]  # which children of the container they are
     counter: tuple[str, list[float]] | None = None  # from their keys
 
+    def label(self, key: str) -> str:
+        """A counter is one at any depth: `state/epoch`."""
+        parent, _, last = key.rpartition("/")
+        return last if counter_of(last) in ("epoch", "step") and not is_quantity(parent) else labelled(self.prefix, key)
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """Of the first records and the last."""
+        keys = {key for row in (*self.rows[:50], *self.rows[-50:]) for key in flat_record(row)}
+        return {*map(self.label, keys), *([self.counter[0]] if self.counter else [])}
+
+
+def is_quantity(label: str) -> bool:
+    return understand(label).quantity is not None
+
 
 def labelled(prefix: str, key: str) -> str:
     """`train` above `loss` belongs to the label; above `val_loss` or `epoch` it says nothing."""
-    is_overruled = split_of(key) and not understand(prefix).quantity
-    is_counter = counter_of(key) in ("epoch", "step") and not understand(prefix).quantity
+    is_overruled = split_of(key) and not is_quantity(prefix)
+    is_counter = counter_of(key) in ("epoch", "step") and not is_quantity(prefix)
     return key if not prefix or is_overruled or is_counter else f"{prefix}/{key}"
 
 
@@ -49,7 +65,11 @@ def is_number_list(value: Any) -> bool:
     if not isinstance(value, list) or not value:
         return False
     types = set(map(type, value)) - {type(None)}
-    return bool(types) and (types <= {int, float} or all(as_number(v) is not None for v in value if v is not None))
+    if types <= {int, float}:
+        return bool(types)
+    return all(
+        as_number(item.rstrip("%") if isinstance(item, str) else item) is not None for item in value if item is not None
+    )
 
 
 def is_list_of(kind: type, value: Any) -> bool:
@@ -100,9 +120,9 @@ def counts_progress(rows: list[dict[str, Any]]) -> bool:
             counts = [number for row in rows if (number := as_number(row.get(key))) is not None]
             advances = np.diff(counts)
             is_plural = key.lower().endswith("s")
-            if len(advances) and (advances >= 0).mean() > 0.7 and (advances > 0).any():
-                if not is_plural or (len(advances) > 3 and (advances == np.median(advances)).mean() > 0.7):
-                    return True
+            rises = len(advances) > 0 and (advances >= 0).mean() > 0.7 and (advances > 0).any()
+            if rises and (not is_plural or (len(advances) > 3 and (advances == np.median(advances)).mean() > 0.7)):
+                return True
     return False
 
 

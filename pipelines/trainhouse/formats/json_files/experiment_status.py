@@ -109,9 +109,9 @@ def _timer(label: str, is_cumulative: bool) -> Timer | None:
         return None
     is_device = bool(DEVICE_CLOCK.search(name))
     own_name = "_".join(word for word in plain.split("_") if word and not understand_time(word))
-    phase = meaning.phase or ("train" if meaning.phase is None and split_of(plain) == "train" else own_name)
-    kind = "cumulative" if is_cumulative else "interval"
-    return Timer(phase, kind, meaning.unit_seconds or 1.0, "device" if is_device else "wall")
+    phase = meaning.phase or own_name
+    unit = meaning.unit_seconds or 1.0
+    return Timer(phase, "cumulative" if is_cumulative else "interval", unit, "device" if is_device else "wall")
 
 
 def _described(

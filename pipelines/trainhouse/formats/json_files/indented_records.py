@@ -13,6 +13,7 @@ from pydantic_core import from_json
 
 from trainhouse import limits
 from trainhouse.formats.json_files.record_columns import Column, Records
+from trainhouse.formats.reading.curves import floats
 
 BLOCK_BYTES = 16 * limits.MIB
 
@@ -29,7 +30,7 @@ def read_indented_records(content: bytes, start: int, end: int) -> Records | Non
             lines_by_key.pop("}", None)
             rows = opens_record.cumsum() + (count - 1)
             for key, lines in lines_by_key.items():
-                pieces[_name(key)].append(Column(rows[lines], values[lines], lines + float(first_line)))
+                pieces[_name(key)].append(Column(rows[lines], values[lines], floats(lines) + first_line))
             first_line, count = first_line + len(values), int(rows[-1]) + 1
     except (ValueError, pl.exceptions.PolarsError):
         return None

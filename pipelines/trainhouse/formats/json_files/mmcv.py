@@ -15,7 +15,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters
-from trainhouse.records import Floats, Grain, Positions, Reading, Telling, Timer
+from trainhouse.records import Floats, Positions, Reading, Telling, Timer
 
 COUNTERS = ("epoch", "iter", "step")
 ACCELERATOR = re.compile(r"^GPU [\d,]+: (.+)", re.MULTILINE)
@@ -62,45 +62,45 @@ def _is_training(record: dict[str, Any]) -> bool:
 
 def _telling(records: Records, iters: Floats, is_training: Mask, is_validation: Mask) -> Telling:
     training_row = np.maximum.accumulate(np.where(is_training, np.arange(records.count), 0))
-    own_iters, iters, logged_epochs = iters, iters[training_row], records.dense("epoch")[training_row]
-    new_epochs = np.flatnonzero(np.diff(logged_epochs) > 0) + 1
-    interval = float(np.median(np.abs(np.diff(iters[is_training])))) if is_training.sum() > 1 else iters[0]
-    if len(new_epochs):
-        counts_per_epoch = bool(np.all(iters[new_epochs] <= iters[new_epochs - 1]))
-    else:
-        counts_per_epoch = bool(logged_epochs[0] > 1 and iters[0] <= interval)
-    # Evaluation by epoch comes after each epoch's last logged iteration; evaluation by iteration comes anywhere.
-    ends_epoch = np.append(np.diff(logged_epochs) > 0, True) | np.append(is_validation[1:], False)
-    by_epoch = not np.isnan(logged_epochs).any() and bool(ends_epoch[is_validation].all())
+    advances = np.abs(np.diff(iters[is_training]))
+    interval = float(np.median(advances) if len(advances) else iters[0])
+    at = _positions(iters[training_row], records.dense("epoch")[training_row], is_validation, iters, interval)
 
-    steps, epochs = iters, None
-    if counts_per_epoch:
-        # An epoch's length is stated only by old versions, as the `iter` of validation lines.
-        longest, stated = iters.max(), own_iters[is_validation]
-        is_stated = len(stated) > 0 and bool(np.all((stated >= longest) & (stated < longest + interval)))
-        length = stated[0] if is_stated else longest
-        steps, epochs = (logged_epochs - 1) * length + iters, logged_epochs - 1 + iters / length
-        steps = np.where(is_validation, logged_epochs * length, steps) if is_stated else None  # type: ignore[assignment]
-    elif by_epoch and (len(new_epochs) or is_validation.any()):
-        length = (iters / np.maximum(logged_epochs, 1)).max()
-        epochs = np.clip(iters / max(length, 1), logged_epochs - 1, logged_epochs)
-
-    values = records.without(*COUNTERS)
-    traits = _training_traits(interval if steps is None else None)
-    at = Positions(steps=steps, epochs=epochs, logged_epochs=None if epochs is None else logged_epochs)
+    values, traits = records.without(*COUNTERS), _training_traits(interval if at.steps is None else None)
     curves = values.where(is_training).curves("step", at, lambda label: traits.get(label, {}))
-    grain: Grain = "step"
-    if epochs is not None:
-        grain, at = (
-            "epoch",
-            Positions(steps=steps if counts_per_epoch else None, epochs=logged_epochs, logged_epochs=logged_epochs),
-        )
     evaluated = values.without("lr", "memory", "time", "data_time").where(is_validation)
-    telling = Telling(curves + evaluated.curves(grain, at, lambda _: {"split": "validation"}))
+    if at.epochs is None:
+        curves += evaluated.curves("step", at, lambda _: {"split": "validation"})
+    else:
+        whole_epochs = Positions(epochs=at.logged_epochs, logged_epochs=at.logged_epochs)
+        curves += evaluated.curves("epoch", whole_epochs, lambda _: {"split": "validation"})
+    telling = Telling(curves)
     telling.first_line, telling.last_line = records.lines()
     if (memory := records.columns.get("memory")) and 0 < memory.values.max() < 1e9:
         telling.facts.offer(peak_memory_bytes=round(memory.values.max() * limits.MIB))
     return telling
+
+
+def _positions(iters: Floats, epochs: Floats, is_validation: Mask, logged_iters: Floats, interval: float) -> Positions:
+    """`iters` and `epochs` are those of the nearest training line at or above each line."""
+    new_epochs = np.flatnonzero(np.diff(epochs) > 0) + 1
+    if (
+        np.all(iters[new_epochs] <= iters[new_epochs - 1])
+        if len(new_epochs)
+        else epochs[0] > 1 and iters[0] <= interval
+    ):
+        # `iter` counts within the epoch. Only old versions state an epoch's length, as the `iter` of validation lines.
+        longest, stated = max(iters.max(), 1), logged_iters[is_validation]
+        is_stated = len(stated) > 0 and bool(np.all((stated >= longest) & (stated < longest + interval)))
+        length = stated[0] if is_stated else longest
+        steps = (epochs - 1) * length + iters if is_stated else None
+        return Positions(steps=steps, epochs=epochs - 1 + iters / length, logged_epochs=epochs)
+    # Evaluation by epoch follows an epoch's last training line; evaluation by iteration comes anywhere.
+    ends_epoch = np.append((np.diff(epochs) > 0) | is_validation[1:], True)
+    if np.isnan(epochs).any() or not ends_epoch[is_validation].all() or not (len(new_epochs) or is_validation.any()):
+        return Positions(steps=iters)
+    length = max((iters / np.maximum(epochs, 1)).max(), 1)
+    return Positions(steps=iters, epochs=np.clip(iters / length, epochs - 1, epochs), logged_epochs=epochs)
 
 
 def _training_traits(interval: float | None) -> dict[str, dict[str, Any]]:

@@ -114,7 +114,8 @@ def _closing_rows(records: Records) -> Mask:
     other_metrics = {key for key in records.where(timed).columns if key.startswith("train_")} - SUMMARY_KEYS
     losses = records.columns.get("loss")
     is_last = np.arange(records.count) > (losses.rows[-1] if losses else -1)
-    return timed & is_last & (other_metrics <= {"train_loss"}) & (np.count_nonzero(timed) == 1)
+    is_summary = other_metrics <= {"train_loss"} and np.count_nonzero(timed) == 1
+    return timed & is_last if is_summary else certain
 
 
 def _closing_traits(label: str, labels: Collection[str]) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from trainhouse.formats.reading.json_layout import ROOT, Layout, Places
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Floats, Reading, Telling
 
-START = re.compile(r'(?P<title>\s*+(?:[^\s{\[][^\n{]{0,200}\n\s*+){0,2})(?=\{\s*["}]|\[\s*[\[{])')
+START = re.compile(r'(?P<title>\s*+(?:[^\s{\[].*+\n\s*+){0,5})(?=\{\s*["}]|\[\s*[\[{])')
+PROSE_LINE = re.compile(r"""\n(?:[A-Za-z=*#]|\d+[-:/%]|\[[^\s{\["]|\{')""")
 FAULT = re.compile(r"(?P<cause>.*) at line (?P<line>\d+) column \d+", re.DOTALL)
-BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")')
+BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")|\](?=\s*\[\s*\{\s*")')
 Key = str | int
 
 
@@ -86,7 +87,7 @@ class JsonDocument:
 
 def looks_like_json(log: LogFile) -> bool:
     """Cheap enough for `recognises`. A title may stand above the JSON."""
-    return START.match(log.head_text) is not None
+    return log.parsed(_start) is not None
 
 
 def json_document(log: LogFile) -> JsonDocument | None:
@@ -94,8 +95,15 @@ def json_document(log: LogFile) -> JsonDocument | None:
     return log.parsed(_parse)
 
 
+def _start(log: LogFile) -> re.Match[str] | None:
+    """Console output that opens with its settings as JSON is not a JSON file."""
+    head, start = log.head_text, START.match(log.head_text)
+    is_console = start and len(PROSE_LINE.findall(head, start.end())) > head.count("\n", start.end()) / 2
+    return None if is_console else start
+
+
 def _parse(log: LogFile) -> JsonDocument | None:
-    start = START.match(log.head_text)
+    start = log.parsed(_start)
     if not start:
         return None
     text = "\n" * start["title"].count("\n") + log.text()[start.end() :].rstrip("\0")
@@ -111,7 +119,7 @@ def _parse(log: LogFile) -> JsonDocument | None:
         return _json_lines(text) or _documents_in_a_row(text)
     if cause.startswith("trailing characters"):
         return _documents_in_a_row(text)
-    if not text.rstrip().endswith(("}", "]")):
+    if not text.rstrip().endswith(("}", "]")) or PROSE_LINE.search(text):
         return None
     raise RejectedFile(f"the JSON is broken here ({cause}). Mend this line, or export the file again.", line)
 
@@ -151,13 +159,13 @@ def _whole_records(text: str) -> JsonDocument | None:
         if not isinstance(value, list | dict) or len(value) <= whole:
             break
         last_key = whole if isinstance(value, list) else next(islice(value, whole, None))
-        value = value.pop(last_key) if depth == innermost else value[last_key]  # type: ignore[arg-type]
+        value = value.pop(last_key) if depth == innermost else value[last_key]
     return document
 
 
 def _documents_in_a_row(text: str) -> JsonDocument | None:
     """What `json.dump` leaves when it is called again and again on one open file."""
-    as_list = "[" + BETWEEN_DOCUMENTS.sub("},", text).rstrip().rstrip(",")
+    as_list = "[" + BETWEEN_DOCUMENTS.sub(r"\g<0>,", text).rstrip().rstrip(",")
     try:
         return _within_limit(JsonDocument(from_json(as_list + "]"), as_list + "]"))
     except ValueError:

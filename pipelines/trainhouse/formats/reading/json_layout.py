@@ -43,7 +43,7 @@ class Layout:
 
     def lines(self, places: Places) -> Floats:
         starts = np.where(places == ROOT, 0, self._offsets[places] + 1)
-        return np.searchsorted(self._line_starts, starts, side="right") + 1.0
+        return (np.searchsorted(self._line_starts, starts, side="right") + 1).astype(np.float64)
 
     def open_containers(self) -> list[tuple[bool, int]]:
         """For a text that stops early, from the outside in: is it a list, and how many of its children are whole?"""
