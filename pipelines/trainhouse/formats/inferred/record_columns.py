@@ -50,6 +50,8 @@ class Columns:
 
 
 def classify(records: pl.DataFrame, mark: DecimalMark | None) -> Columns:
+    # Trackers write `_step` and `_timestamp`, which are also the names of positions here.
+    records = records.rename({name: name[1:] for name in POSITION_COLUMNS[1:] if name[1:] not in records}, strict=False)
     columns, lines = Columns(records), records[LINE]
     typed = {LINE: lines}
     for column in records.iter_columns():
@@ -161,6 +163,8 @@ def _can_count(column: pl.Series) -> bool:
     values = floats(column.drop_nulls())
     if not np.isfinite(values).all() or values.min() < -1 or values.max() > 2**53:
         return False
+    if "batch" in column.name.lower() and values.min() >= 4 and not (np.log2(values) % 1).any():
+        return False  # batch sizes
     return bool(values.min() < values.max() or values[0] <= 1)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from trainhouse.formats.inferred.record_columns import CLOSING, Columns
-from trainhouse.formats.reading.counters import restarts_each_epoch, spread_over_epochs, stride
+from trainhouse.formats.reading.counters import epochs_by_steps, restarts_each_epoch, spread_over_epochs, stride
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame, floats
 from trainhouse.records import Curve, Floats, Positions, Split
 from trainhouse.vocabulary import understand
@@ -21,10 +21,45 @@ def run_curves(run: pl.DataFrame, columns: Columns, measures: list[str]) -> list
         points = points.with_columns(pl.col(LOGGED_EPOCH).forward_fill())
         points = points.with_columns((pl.col(LOGGED_EPOCH) + _counts_from_zero(points, columns, measures)).alias(EPOCH))
     batches_per_epoch = columns.totals.get(columns.step or "")
-    curves = [_placed(curve, batches_per_epoch) for curve in _curves(points, columns, measures)]
+    curves = [_placed(_without_fillers(curve), batches_per_epoch) for curve in _curves(points, columns, measures)]
+    curves = _with_closing_figures_apart(curves)
     results = [replace(curve, grain="run") for curve in _curves(closing, columns, measures)] if len(closing) else []
     # Several closing rows (mean, best, std) cannot be told apart by their labels.
-    return curves + [curve for curve in results if len(curve.values) == 1]
+    taken = {(curve.label, curve.split) for curve in curves if curve.grain == "run"}
+    return curves + [curve for curve in results if len(curve.values) == 1 and (curve.label, curve.split) not in taken]
+
+
+def _without_fillers(curve: Curve) -> Curve:
+    """Where evaluation comes every few rows, scripts fill the rows between with 0, -1 or NaN."""
+    if (curve.split or understand(curve.label).split) not in ("validation", "test"):
+        return curve
+    is_filler = np.isnan(curve.values) | np.isin(curve.values, (0, -1))
+    measured = np.flatnonzero(~is_filler)
+    gaps = np.diff(measured)
+    if len(measured) < 2 or np.median(gaps) < 2 or (gaps == np.median(gaps)).mean() <= 0.5:
+        return curve
+    return replace(curve, values=curve.values[measured], at=curve.at.take(measured))
+
+
+def _with_closing_figures_apart(curves: list[Curve]) -> list[Curve]:
+    """A lone figure below every longer curve, or a lone test beside their last points, is the run's result."""
+    ends = [curve.at.lines[-1] for curve in curves if len(curve.values) > 1 and curve.at.lines is not None]
+
+    def closes(curve: Curve) -> bool:
+        if not ends or len(curve.values) > 1 or curve.at.lines is None:
+            return False
+        is_test = (curve.split or understand(curve.label).split) == "test"
+        return bool(curve.at.lines[0] > max(ends) or (is_test and curve.at.lines[0] == max(ends)))
+
+    return [replace(curve, grain="run", at=Positions(curve.at.lines)) if closes(curve) else curve for curve in curves]
+
+
+def repeated_epoch_lines(curves: list[Curve]) -> list[int]:
+    """An epoch logged again begins a launch. In the last row it is more likely a closing evaluation."""
+    longest = max((curve for curve in curves if curve.grain == "epoch"), key=lambda c: len(c.values), default=None)
+    if longest is None or longest.at.lines is None or longest.at.epochs is None:
+        return []
+    return [int(line) for line in longest.at.lines[1:-1][np.diff(longest.at.epochs[:-1]) == 0]]
 
 
 def _curves(records: pl.DataFrame, columns: Columns, measures: list[str]) -> Iterator[Curve]:
@@ -84,12 +119,21 @@ def _placed(curve: Curve, batches_per_epoch: float | None) -> Curve:
     if epochs is None or (np.nan_to_num(epochs) % 1).any():
         return curve
     within_epoch = steps is not None and restarts_each_epoch(epochs, steps)
-    stays = np.diff(epochs) == 0
-    if stays.sum() <= len(stays) / 4 and not (steps is not None and (np.diff(steps)[stays] > 0).any()):
+    if not _is_logged_within_epochs(epochs, steps):
         return replace(curve, grain="epoch", at=replace(at, steps=None if within_epoch else steps))
     if steps is not None and within_epoch:
         return replace(curve, at=_across_epochs(at, epochs, steps, batches_per_epoch))
-    return replace(curve, at=replace(at, steps=steps, epochs=spread_over_epochs(epochs)))
+    completed = spread_over_epochs(epochs) if steps is None else epochs_by_steps(epochs, steps + (steps[0] == 0))
+    return replace(curve, at=replace(at, steps=steps, epochs=completed))
+
+
+def _is_logged_within_epochs(epochs: Floats, steps: Floats | None) -> bool:
+    """False where an epoch is repeated only now and then, by a script that was started again."""
+    stays = np.diff(epochs) == 0
+    if steps is not None:
+        return bool((np.diff(steps)[stays] > 0).any())
+    rows = np.diff(np.flatnonzero(np.append(True, ~stays)), append=len(epochs))
+    return bool((rows > 1).mean() > 0.5)
 
 
 def _across_epochs(at: Positions, epochs: Floats, batches: Floats, batches_per_epoch: float | None) -> Positions:

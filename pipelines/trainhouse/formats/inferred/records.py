@@ -8,22 +8,26 @@ import numpy as np
 import polars as pl
 
 from trainhouse.formats.inferred.record_columns import CLOSING, METRIC_NAME, Columns, classify
-from trainhouse.formats.inferred.record_curves import run_curves
+from trainhouse.formats.inferred.record_curves import repeated_epoch_lines, run_curves
 from trainhouse.formats.inferred.record_runs import describe_run, may_be_setting, run_keys, settings_of
 from trainhouse.formats.reading.cells import DecimalMark
 from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.time_columns import mark_timers
-from trainhouse.records import Curve, Telling
+from trainhouse.records import Curve, Floats, Telling
 from trainhouse.vocabulary import clean_label, counter_of, kinds, understand
 
 ROW_NUMBER = "_epoch_by_order"
+ROWS_TO_SHOW_A_TREND = 8
 SURE_SIGNS = ("loss", "accuracy", "top5_accuracy", "perplexity")
 # Columns of predictions, per-class reports and ledgers, which may well have an `epoch` or a `loss` too.
 FOREIGN_COLUMN = re.compile(
     r"(?:y_)?(?:pred|preds|prediction|predicted|true|actual|ground_truth)(?:_label|_class)?"
     r"|(?:class|label|category|layer|image|img|sample|patient)(?:_name|_id|_idx|_index|_path)?"
     r"|support|profit|pnl|price|wins?|packet_loss|stop_loss"
+)
+RATE = re.compile(
+    r"(?:train_|throughput_)?(?:(?P<tokens>tok(?:en)?)|sample|im(?:g|age)|example)s?_(?:per_)?s(?:ec|econd)?"
 )
 PLANNED_COUNT = re.compile(r"(?:num|n|total|no)_.*|.*(?:epochs|iterations|iters|rounds)")
 
@@ -48,9 +52,8 @@ def read_records(
     """
     if records.is_empty() or not (is_history or may_be_training_log(records.columns)):
         return []
-    has_lines = LINE in records.columns
     # Launches are cut by row, since several records may share a line.
-    lines = floats(records[LINE]) if has_lines else None
+    lines = floats(records[LINE]) if LINE in records else None
     shares_lines = lines is None or bool((np.diff(lines) <= 0).any())
     if shares_lines:
         records = records.with_columns(pl.int_range(1, pl.len() + 1).alias(LINE))
@@ -64,8 +67,6 @@ def read_records(
     if not is_history and not _counts_progress(runs, columns):
         return []
     tellings = [telling for run in runs for telling in _launches(run, columns, keys)]
-    if not is_history and _is_list_of_results(tellings):
-        return []
     return [_on_lines(telling, lines) for telling in tellings] if shares_lines else tellings
 
 
@@ -98,9 +99,11 @@ def _is_history_without_counter(columns: Columns) -> bool:
     losses = [floats(records[name].drop_nulls()) for name in varying if understand(name).quantity == "loss"]
     if describes_trial or not losses or len(records) < 3 or columns.split or columns.metric_name:
         return False
-    loss, third = losses[0], max(1, len(losses[0]) // 3)
-    names_a_split = any(understand(name).split for name in varying)
-    return names_a_split and bool(loss[:third].mean() > loss[-third:].mean())
+    loss = losses[0]
+    if any(understand(name).split for name in varying):
+        return bool(loss[0] > np.median(loss[1:]))
+    ranks = np.argsort(np.argsort(loss))
+    return len(loss) >= ROWS_TO_SHOW_A_TREND and bool(np.corrcoef(np.arange(len(loss)), ranks)[0, 1] < -0.5)
 
 
 def _is_index(column: pl.Series) -> bool:
@@ -118,24 +121,23 @@ def _count_rows_as_epochs(columns: Columns) -> None:
 
 
 def _counts_progress(runs: list[pl.DataFrame], columns: Columns) -> bool:
-    """False where the counter is a setting, as in a table with one row for each trial of a sweep."""
-    counter = floats(runs[0][columns.counters[-1]].drop_nulls())
-    if len(columns.records) == 1:
-        return bool(len(counter) and counter[0] <= 1 and not columns.texts)
-    if len(runs) > len(columns.records) / 2:
+    """False where the counter is a setting or a result, as in a table with one row for each trial of a sweep."""
+    records, name = columns.records, columns.counters[-1]
+    if len(records) == 1:
+        return bool(records[name].le(1).all()) and not columns.texts
+    if len(runs) > len(records) / 2:
         return False
-    advances = np.diff(np.unique(counter))
-    if PLANNED_COUNT.fullmatch(clean_label(columns.counters[-1])) and (advances > 1).any():
-        return len(advances) > 3 and np.median(advances) == advances.max() and (np.diff(counter) > 0).mean() > 0.7
-    is_one_row_a_name = any(columns.records[name].n_unique() == len(columns.records) for name in columns.texts)
-    is_even = len(advances) > 0 and (advances == np.median(advances)).mean() > 0.5 and (np.diff(counter) >= 0).all()
-    return (len(advances) > 0 or len(runs) > 1) and (bool(is_even) or not is_one_row_a_name or columns.step is not None)
-
-
-def _is_list_of_results(tellings: list[Telling]) -> bool:
-    """A counter that goes back every other row counts nothing."""
-    lengths = [max(len(curve.values) for curve in telling.curves) for telling in tellings]
-    return len(lengths) > 1 and max(lengths) < 4 and min(lengths) < 2
+    moves = np.concatenate([np.diff(floats(run[name].drop_nulls())) for run in runs])
+    advances = moves[moves > 0]
+    if not len(advances):
+        return len(columns.counters) == 2 and records[columns.counters[0]].n_unique() > 1
+    usual = np.median(advances)
+    is_even = (advances == usual).sum() > max(1, np.count_nonzero(moves) / 2) or advances.max() == 1
+    if PLANNED_COUNT.fullmatch(clean_label(name)):
+        return bool(advances.max() == 1 or (is_even and len(advances) > 3))
+    if any(records[text].n_unique() == len(records) for text in columns.texts):  # such as the name of each trial
+        return bool(is_even or (len(moves) >= ROWS_TO_SHOW_A_TREND and moves.min() >= 0))
+    return bool(is_even or len(advances) > 3 * (moves < 0).sum())
 
 
 def _launches(run: pl.DataFrame, columns: Columns, keys: list[str]) -> list[Telling]:
@@ -143,12 +145,13 @@ def _launches(run: pl.DataFrame, columns: Columns, keys: list[str]) -> list[Tell
     measures = [name for name in columns.numbers if name not in settings or _is_a_measure(name)]
     curves = run_curves(run, columns, [name for name in measures if counter_of(name) != "run"])
     _settle_splits(curves)
-    tellings = split_launches(curves)
+    tellings = split_launches(curves, repeated_epoch_lines(curves))
     for telling in tellings:
         describe_run(telling, settings, keys)
         telling.facts.offer(planned_epochs=columns.totals.get(columns.epoch or ""))
         mark_timers(telling.curves)
         for curve in telling.curves:
+            curve.role = _rate_role(curve.label)
             if curve.label in columns.percentages:
                 curve.scale = "percent"
             if curve.timer and curve.label in columns.in_seconds:
@@ -158,6 +161,11 @@ def _launches(run: pl.DataFrame, columns: Columns, keys: list[str]) -> list[Tell
     if keys and tellings:
         tellings[0].facts.resumed = False
     return tellings
+
+
+def _rate_role(label: str) -> str | None:
+    found = RATE.fullmatch(clean_label(label))
+    return None if not found else "tokens_per_second" if found["tokens"] else "samples_per_second"
 
 
 def _settle_splits(curves: list[Curve]) -> None:
@@ -183,7 +191,7 @@ def _settle_splits(curves: list[Curve]) -> None:
                 curve.split = split_before
 
 
-def _on_lines(telling: Telling, lines: np.ndarray | None) -> Telling:
+def _on_lines(telling: Telling, lines: Floats | None) -> Telling:
     """Put the records' own lines, or none, in place of row numbers."""
     for curve in telling.curves:
         rows = curve.at.lines

@@ -30,3 +30,23 @@ def stride(counter: Floats) -> float:
     advances = np.diff(counter)
     advances = advances[advances > 0]
     return float(np.median(advances)) if len(advances) else 1.0
+
+
+def epochs_by_steps(current_epochs: Floats, steps_done: Floats) -> Floats:
+    """Epochs completed at each row, where each epoch (from 1) is taken to end at the last global step logged in it."""
+    known = np.isfinite(current_epochs) & np.isfinite(steps_done)
+    epochs, steps = current_epochs[known], steps_done[known]
+    if not len(epochs) or (np.diff(steps) < 0).any() or (np.diff(epochs) < 0).any():
+        return spread_over_epochs(current_epochs)
+    is_last = np.diff(epochs, append=np.inf) > 0
+    ends, end_steps = epochs[is_last], steps[is_last]
+    start = max(0.0, min(steps[0] - stride(steps), end_steps[0] - end_steps[0] / max(ends[0], 1.0)))
+    if len(ends) > 1:
+        lengths = np.diff(end_steps, prepend=start) / np.diff(ends, prepend=ends[0] - 1)
+        usual = np.median(lengths[:-1])
+        # Unless epochs end on logged steps, their lengths seem to differ by the logging interval.
+        slack = 0 if len(ends) > 2 and np.ptp(lengths[:-1]) == 0 else stride(steps)
+        if lengths[-1] < usual - slack:  # the last epoch is still under way
+            end_steps[-1] = end_steps[-2] + (ends[-1] - ends[-2]) * usual
+    completed: Floats = np.interp(steps_done, np.append(start, end_steps), np.append(ends[0] - 1, ends))
+    return completed

@@ -51,14 +51,15 @@ class Table:
 
     def numbers(self, name: str) -> pl.Series:
         """Floats. A cell that holds something else rejects the file."""
-        return self._checked(parse_numbers(self.cells[name], self.cells[LINE], self.decimal_mark), "number")
+        return self.checked(parse_numbers(self.cells[name], self.cells[LINE], self.decimal_mark), "number")
 
     def dates(self, name: str) -> pl.Series:
         """Datetimes. A cell that holds something else, or a date such as 01/02/2024, rejects the file."""
         neighbours = (cell for row in self.head.rows for cell in row)
-        return self._checked(parse_dates(self.cells[name], self.cells[LINE], neighbours), "date")
+        return self.checked(parse_dates(self.cells[name], self.cells[LINE], neighbours), "date")
 
-    def _checked(self, values: pl.Series, kind: str) -> pl.Series:
+    def checked(self, values: pl.Series, kind: str) -> pl.Series:
+        """The values read from a column, unless a cell that states something gave none."""
         cells = self.cells[values.name]
         if values.null_count() > cells.null_count() and len(bad := (values.is_null() & is_stated(cells)).arg_true()):
             raise RejectedFile(
@@ -116,8 +117,9 @@ def _ragged_message(count: int, head: TableHead) -> str:
 def _column_names(head: TableHead) -> dict[int, str]:
     """By position. Columns with no name, such as a data frame's index, are left out; a second `loss` is `loss.1`."""
     names: dict[int, str] = {}
-    taken = {LINE}
+    taken = {LINE, "*"}  # polars takes `*` and `^...$` for patterns
     for index, cell in enumerate(head.cells):
+        cell = cell.removeprefix("^")
         name, copies = cell, 0
         while name in taken:
             copies += 1

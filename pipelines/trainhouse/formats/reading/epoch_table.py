@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from trainhouse.formats.reading.cells import parse_numbers
-from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, curves_from_frame, floats
+from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, POSITION_COLUMNS, curves_from_frame, floats
 from trainhouse.formats.reading.delimited import Table
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.records import Telling
@@ -19,12 +19,10 @@ def numeric_records(table: Table) -> pl.DataFrame:
     for name in table.names:
         if name.lower() == "epoch":
             columns.append(table.numbers(name).alias(LOGGED_EPOCH))
-        elif (
-            not name.startswith("_") and parse_numbers(table.cells[name].drop_nulls().head(20), columns[0], ".").count()
-        ):
-            columns.append(table.numbers(name))
-        elif not name.startswith("_"):  # text, a list for each class, or numbers that begin further down
-            columns.append(parse_numbers(table.cells[name], columns[0], mark))
+        elif name not in POSITION_COLUMNS:
+            numbers = parse_numbers(table.cells[name], columns[0], mark)
+            # A column with no number at all holds text, or a list with a figure for each class.
+            columns.append(table.checked(numbers, "number") if numbers.count() else numbers)
     return pl.DataFrame(columns)
 
 

@@ -9,6 +9,7 @@ from trainhouse.formats.reading.logfile import LogFile
 
 SEPARATORS = "\t;|,"  # on a tie the first wins: commas also occur inside cells
 LINES_SEARCHED = 60
+MOST_TITLE_LINES = 5
 LONGEST_LINE = 32_000
 FIGURE = re.compile(r"[-+−$€£(]*\s?[.,]?\d[\d.,:/\sT+-]*(?:[eE][-+]?\d+)?\s?[%$€£)]?|(?i:nan|-?inf)")
 COMMENT_MARKS = ("#", "//")
@@ -39,6 +40,16 @@ class TableHead:
 def table_head(log: LogFile) -> TableHead | None:
     """None when the file does not begin like a table. Cheap enough for `recognises`."""
     return log.parsed(_find_head)
+
+
+def is_plain_table(log: LogFile) -> bool:
+    """A header, then row after row of bare figures: a file that is no console output, whatever its columns say."""
+    head = table_head(log)
+    if head is None or head.line > MOST_TITLE_LINES:
+        return False
+    below = with_line_feeds(log.head_text).split("\n", LINES_SEARCHED)[head.line : LINES_SEARCHED]
+    whole = [row for row in head.rows if len(row) == len(head.cells) and any(map(FIGURE.fullmatch, row))]
+    return len(whole) > 0.8 * sum(not re.match(RULE, line) for line in below)
 
 
 def with_line_feeds(text: str) -> str:

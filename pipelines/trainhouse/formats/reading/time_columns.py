@@ -23,7 +23,8 @@ def _timer(curve: Curve, meaning: TimeMeaning, phase: str) -> Timer | None:
         return None
     if _is_running_total(values, meaning):
         return Timer(phase, "cumulative", unit)
-    if _is_one_figure_repeated(values, meaning) or (only_rises(values) and meaning.per is None):
+    may_run_on = only_rises(values) or (meaning.sounds_cumulative and len(values) > 1 and (np.diff(values) > 0).all())
+    if _is_one_figure_repeated(values, meaning) or (may_run_on and meaning.per is None):
         return None  # a total copied into every row, or a clock that did not start with the run
     if phase == "total" and curve.split:
         phase = "train" if curve.split == "train" else "validation"

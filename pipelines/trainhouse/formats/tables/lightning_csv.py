@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from trainhouse.formats.reading.counters import restarts_each_epoch, spread_over_epochs, stride
+from trainhouse.formats.reading.counters import epochs_by_steps, restarts_each_epoch, stride
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, curves_from_frame, floats
 from trainhouse.formats.reading.delimited import read_table
 from trainhouse.formats.reading.epoch_table import numeric_records
@@ -30,6 +30,8 @@ def recognises(log: LogFile) -> bool:
     head = table_head(log)
     if head is None or len(head.names) < 3 or not {"epoch", "step"}.issubset(name.lower() for name in head.names):
         return False
+    if any("." in epoch.rstrip("0").rstrip(".") for epoch in head.column("epoch")) or "eval_runtime" in head.names:
+        return False  # the history of a Hugging Face Trainer
     return any(TWIN_SUFFIX.search(name) and understand(name).quantity for name in head.names) or _counts_alike(head)
 
 
@@ -79,9 +81,10 @@ def _fits(records: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _telling(fit: pl.DataFrame) -> Telling:
     closing = _closing_rows(fit)
-    # Learning rates and validation batches come without an epoch, before the row that has theirs.
-    epoch = pl.col(LOGGED_EPOCH).backward_fill().forward_fill()
-    during = fit.filter(~closing).with_columns(epoch, (epoch + 1).alias(EPOCH))
+    during = fit.filter(~closing)
+    completed = epochs_by_steps(floats(during[LOGGED_EPOCH]) + 1, floats(during[STEP]) + 1)
+    # Learning rates come without an epoch, before the row that has theirs.
+    during = during.with_columns(pl.col(LOGGED_EPOCH).backward_fill().forward_fill(), pl.Series(EPOCH, completed))
     curves = [_placed(curve) for curve in curves_from_frame(during, "step")]
     for result in curves_from_frame(fit.filter(closing).drop(LOGGED_EPOCH, STEP), "run") if closing.any() else ():
         curves.append(replace(result, role=NO_ROLE) if _is_per_batch(result.label) else result)
@@ -117,16 +120,16 @@ def _placed(curve: Curve) -> Curve:
         curve = replace(curve, role=NO_ROLE)
     if _is_per_batch(curve.label):  # one batch is not the validation set, and its `step` counts such batches
         return replace(curve, role=NO_ROLE, at=Positions(at.lines))
-    if at.epochs is None or at.steps is None or np.isnan(at.epochs).any():
+    if at.logged_epochs is None or at.epochs is None or at.steps is None or np.isnan(at.logged_epochs).any():
         return replace(curve, at=Positions(at.lines, at.steps))
-    epochs = at.epochs.copy()
-    if _is_held_out(curve.label) and at.steps[0] == 0 and len(epochs) > 1 and at.steps[1] > 1:
+    epochs, is_held_out = at.logged_epochs + 1, _is_held_out(curve.label)
+    if is_held_out and at.steps[0] == 0 and len(epochs) > 1 and at.steps[1] > 1:
         epochs[0] = 0  # `trainer.validate` before the fit
     advances = np.diff(epochs)
-    is_regular = _is_held_out(curve.label) or len(np.unique(advances)) <= 1
+    is_regular = is_held_out or len(np.unique(advances)) <= 1
     if (advances > 0).all() and (twin[1].lower() == "epoch" if twin else is_regular):
         return replace(curve, grain="epoch", at=replace(at, epochs=epochs))
-    return replace(curve, at=replace(at, epochs=spread_over_epochs(epochs)))
+    return curve
 
 
 FORMAT = Format("lightning_csv", Tier.STRUCTURED, recognises, read)

@@ -12,7 +12,7 @@ COLUMNS = {"epoch", "train_loss", "eval_loss", "eval_top1", "eval_top5"}
 
 def recognises(log: LogFile) -> bool:
     head = table_head(log)
-    if head is None or not COLUMNS.issubset(name.lower() for name in head.names):
+    if head is None or head.cells[0].lower() != "epoch" or not COLUMNS.issubset(name.lower() for name in head.names):
         return False
     return head.column("epoch")[:1] != ["1"]  # a script that borrows the names but counts from 1
 

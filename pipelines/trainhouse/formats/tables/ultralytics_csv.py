@@ -20,7 +20,7 @@ def recognises(log: LogFile) -> bool:
     head = table_head(log)
     names = [name.lower() for name in head.names] if head else []
     return (
-        "epoch" in names
+        names[:1] == ["epoch"]
         and any(name.startswith("train/") for name in names)
         and any(LEARNING_RATE.fullmatch(name) or name.startswith("metrics/map") for name in names)
     )
