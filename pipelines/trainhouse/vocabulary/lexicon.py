@@ -61,8 +61,8 @@ def kinds(label: str, group: str) -> list[str]:
 
 
 def words_of(*groups: str) -> list[str]:
-    """Every word of these groups, a phrase without its spaces."""
-    return [word.text for word in LEXICON.values() if word.group in groups]
+    """Every word of these groups or kinds, a phrase without its spaces."""
+    return [word.text for word in LEXICON.values() if word.group in groups or word.kind in groups]
 
 
 def _pieces(run: str) -> list[str]:

@@ -2,15 +2,21 @@
 
 import re
 
+import numpy as np
+
+from trainhouse.formats.reading.json_document import looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.records import Telling
 from trainhouse.vocabulary import words_of
 
 RESULT_WORD = re.compile(
-    "|".join(re.escape(word) for word in words_of("quantity", "synonym") if len(word) > 2 or word > "z" or word == "f1")
+    "|".join(
+        re.escape(word)
+        for word in ["epoch", *words_of("quantity", "synonym")]
+        if len(word) > 2 or word > "z" or word == "f1"
+    )
 )
-STRUCTURED_START = re.compile(
-    r"""\s*(?:[\[{]\s*\n\s*["{\[]|<(?:\?xml|!doctype|html|svg)|diff --git|\\documentclass)""", re.I
-)
+MARKUP_START = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|svg)|diff --git|\\documentclass)", re.IGNORECASE)
 AUTHORED_LINE = re.compile(
     r"""^(?:(?:def|class)\ \w+.*:$ | import\ [\w.]+ | from\ [\w.]+\ import\ | \#include | \#!/ | return\b | print\(
     | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$ | ``` | \#{1,4}\ [^\d]*$ | .*\]\((?:http|\.?/)
@@ -22,12 +28,18 @@ PLAINLY_A_LOG_ROWS = 150
 
 
 def may_be_a_log(log: LogFile) -> bool:
-    if STRUCTURED_START.match(log.head_text):
+    if MARKUP_START.match(log.head_text) or (log.head_text.lstrip().startswith(("{", "[")) and looks_like_json(log)):
         return False
-    return log.size > 2**20 or RESULT_WORD.search(log.console.sample.lower()) is not None
+    return log.size > 2**20 or RESULT_WORD.search(re.sub("[ _-]", "", log.console.sample.lower())) is not None
 
 
-def is_a_document(sample: str, used_rows: int, all_rows: int) -> bool:
+def is_a_document(sample: str, tellings: list[Telling], all_rows: int) -> bool:
     """Code or prose that quotes some output. A log may quote its script too, but then has far more results."""
-    is_mostly_other_text = used_rows < min(0.5 * all_rows, PLAINLY_A_LOG_ROWS)
+    lines = [
+        curve.at.lines[:PLAINLY_A_LOG_ROWS]
+        for telling in tellings
+        for curve in telling.curves
+        if curve.at.lines is not None
+    ]
+    is_mostly_other_text = len(np.unique(np.concatenate(lines))) < min(0.4 * all_rows, PLAINLY_A_LOG_ROWS)
     return is_mostly_other_text and len(AUTHORED_LINE.findall(sample)) >= FEWEST_AUTHORED_LINES

@@ -32,7 +32,8 @@ def assign_epochs(statements: list[Statement]) -> list[Statement]:
         statement.columns["block"] = blocks[inside] + beyond
         if statement not in sources:
             statement.columns["in_epoch"] = epochs[inside] + beyond
-            statement.columns["logged_epoch"] = np.where(beyond == 0, logged[inside], np.nan)
+            if "logged_epoch" in sources[0]:
+                statement.columns["logged_epoch"] = np.where(beyond == 0, logged[inside], np.nan)
     return sources
 
 
@@ -75,6 +76,20 @@ def _unnamed_sources(statements: list[Statement]) -> list[Statement]:
         main.columns["epoch"] = passes
         main.marks |= {"unprinted_epoch"}
         return [main]
+    return [] if stepping else _alternating(statements)
+
+
+def _alternating(statements: list[Statement]) -> list[Statement]:
+    """With no counter at all, training and held-out results that take turns are one epoch each."""
+    results = [
+        statement for statement in statements if statement.has_results and len(statement) > 1 and not statement.is_echo
+    ]
+    held_out = [len(s) for s in results if any(measure.split in ("validation", "test") for measure in s.measures)]
+    for statement in results:
+        if not statement.is_held_out and any(0 <= len(statement) - count <= 1 for count in held_out):
+            statement.columns["epoch"] = np.arange(1.0, len(statement) + 1)
+            statement.marks |= {"unprinted_epoch"}
+            return [statement]
     return []
 
 

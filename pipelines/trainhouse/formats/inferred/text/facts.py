@@ -3,9 +3,18 @@
 import re
 
 import numpy as np
+import polars as pl
 
 from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.reading.console_text import Console
+from trainhouse.records import Telling
 from trainhouse.vocabulary import words
+
+ANNOUNCEMENT = (
+    r"(?i)^\W*(?:(?:model|experiment|run|config)(?: name)? ?[:=]|(?:start(?:ing)? |now )?training(?: model| with)?:?) "
+    r"(\w[\w .,=+/-]{0,58}\w)\W*$"
+)
+STATUS = r"(?i)^(?:start|beg|complet|finish|done|stop|end|time|loss|acc|epoch|sample|set|data|on |for |\d)"
 
 
 def planned_epochs(statements: list[Statement]) -> float | None:
@@ -33,6 +42,22 @@ def launch_names(launches: list[list[Statement]], statements: list[Statement]) -
         if len(set(names)) == len(names) > 1:
             return names
     return [None] * len(launches)
+
+
+def announced_names(console: Console, tellings: list[Telling]) -> list[str | None]:
+    """From a line such as `Model: LSTM` above each run, if every run has a different one."""
+    found = console.matching(ANNOUNCEMENT).select("line", pl.col("text").str.extract(ANNOUNCEMENT))
+    found = found.filter(~pl.col("text").str.contains(STATUS))
+    ends = [0, *(telling.last_line or 0 for telling in tellings)]
+    above = [
+        found.filter(pl.col("line").is_between(end, telling.first_line, closed="none"))["text"].to_list()
+        for end, telling in zip(ends, tellings, strict=False)
+    ]
+    for distance in range(1, min(map(len, above)) + 1):
+        names = [texts[-distance] for texts in above]
+        if len(set(names)) == len(names):
+            return names
+    return [None] * len(tellings)
 
 
 def _numbered_name(launch: list[Statement], statements: list[Statement]) -> str | None:

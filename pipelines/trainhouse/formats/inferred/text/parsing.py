@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from trainhouse.formats.inferred.text import labels
-from trainhouse.formats.inferred.text.shapes import is_constant, is_whole
+from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant, is_whole
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.formats.inferred.text.templates import SLOT, Template
 from trainhouse.formats.inferred.text.values import Value, values_in
+from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Floats, Split
-from trainhouse.vocabulary import kinds, split_of, understand, understand_time, unit_seconds, words
+from trainhouse.vocabulary import kinds, split_of, understand, understand_time, words
 
 LINE_MARKS = frozenset({"best", "echo", "final"})
 COUNTER_AFTER = re.compile(r"(?:-?(?:st|nd|rd|th))?[ -]?(?:training |train )?([^\W\d]+)(?:\(s\))?")
 SPLIT_AFTER = re.compile(r" ?[(\[]([^\W\d]+)[)\]]| on (?:the )?([^\W\d]+)")
+UNLABELLED = "value"
 UNIX_TIME_FROM = 1e9
 
 
@@ -47,7 +49,7 @@ class _LineReader:
         shape, statement = self.template.shape, self.statement
         opening = self.opening if statement.measures else shape
         statement.split = self.split if statement.measures else split_of(shape)
-        statement.marks |= LINE_MARKS.intersection(kinds(opening, "mark")) | ({"bar"} if "bar time" in shape else set())
+        statement.marks |= LINE_MARKS.intersection(kinds(opening, "mark")) | ({"bar"} if BAR_TIME in shape else set())
         statement.leads = [re.split(SLOT, shape)[0].strip(labels.EDGE + "[(")]
         return statement
 
@@ -64,14 +66,22 @@ class _LineReader:
             return
         elif label := self._full_label(value, label, context, is_last):
             self._read_measures(value, label)
-        elif not self._read_remark(value) and all(map(is_whole, value.parts)) and value.form != "percent":
-            self.unnamed.append(value)
+        elif self._read_remark(value):
+            return
+        elif all(map(is_whole, value.parts)):
+            self.unnamed += [value] if value.form != "percent" else []
+        elif not self.statement.measures and value.form != "ratio":
+            self._read_measures(value, UNLABELLED)
 
     def _read_counter(self, value: Value, label: str, context: str, is_last: bool) -> bool:
         telling = [word for word in words(label) if word.kind != "filler"]
         word = telling[-1] if telling else None
         rest = label[: label.lower().rfind(word.text[:2])] if word else ""
-        if (word is None or word.group != "counter") and (found := COUNTER_AFTER.match(value.after)):
+        if (
+            (word is None or word.group != "counter")
+            and (found := COUNTER_AFTER.match(value.after))
+            and words(found[1])
+        ):
             word, rest = words(found[1])[0], label
             leads_to_value = not is_last and not value.after[found.end() :].strip(" =[(")
             is_own_label = is_last or leads_to_value or understand(label).quantity or value.before.endswith((":", "="))
@@ -123,7 +133,7 @@ class _LineReader:
 
     def _full_label(self, value: Value, label: str, context: str, is_last: bool) -> str:
         label = labels.without_filler(label)
-        if all(word.kind == "filler" for word in words(label)) and label.lower() not in ("score", "rate", "value"):
+        if all(word.kind == "filler" for word in words(label)) and label.lower() not in ("rate", "value"):
             label = ""
         if unit := labels.unit_after(value.after):
             if is_last or value.after[len(unit) + 1 :].strip() or not label or understand_time(label):
@@ -167,30 +177,28 @@ class _LineReader:
         if (time or "moment" in kinds(label, "time")) and values.min() > UNIX_TIME_FROM:
             self.statement.columns["timestamp"] = values
             return
+        if meaning.split and not time:
+            self.split, self.split_is_from_label = meaning.split, meaning.quantity is not None
         is_plain_number = not (meaning.quantity or time or value.unit_seconds)
         if is_plain_number and is_whole(values) and not self.statement.measures and len(values) > 1:
             if is_constant(values):
                 return  # a process number, or a setting
-            if value.form == "number" and not kinds(label, "mark"):
+            if value.form == "number" and len(values) > 3 and not kinds(label, "mark") and _may_count(value):
                 self.unnamed.append(value)
-        if meaning.split and not time:
-            self.split, self.split_is_from_label = meaning.split, True
+                return
         takes_split = meaning.quantity not in ("learning_rate", "grad_norm") and not time and not value.unit_seconds
         measure = Measure(
             label,
             meaning.split or (self.split if takes_split else None),
             is_percent=value.form == "percent" or "%" in label,
-            unit_seconds=None if meaning.quantity else value.unit_seconds or self._unit_in(label),
+            unit_seconds=None if meaning.quantity else value.unit_seconds or (time and time.unit_seconds),
             split_is_borrowed=takes_split and not meaning.split and self.split_is_from_label,
         )
         while any((known.label, known.split) == (measure.label, measure.split) for known in self.statement.measures):
+            if np.array_equal(self.statement.measures.get(measure, ()), values):
+                return
             measure = replace(measure, label=f"{measure.label} again")
         self.statement.measures[measure] = values
-
-    @staticmethod
-    def _unit_in(label: str) -> float | None:
-        time = understand_time(label)
-        return time.unit_seconds if time else unit_seconds(label) if len(label) > 1 else None
 
     def _read_remark(self, value: Value) -> bool:
         """A value in brackets after a measure: the percentage of `45/50 (90%)`, the mean of `0.31 (0.35)`."""
@@ -200,7 +208,7 @@ class _LineReader:
         if self.previous[0].form == "ratio" and len(value.parts) == 1:
             del measures[measure]
             measures[replace(measure, is_percent=value.form == "percent")] = value.parts[0]
-        elif value.form == self.previous[0].form:
+        elif value.form == self.previous[0].form and value.after.startswith((")", "]")):
             measures[replace(measure, has_running_mean=True)] = measures.pop(measure)
             measures[replace(measure, label=f"{measure.label} (avg)", has_running_mean=True)] = value.parts[0]
         return True
@@ -224,16 +232,10 @@ class _LineReader:
 
 
 def _may_count(value: Value) -> bool:
+    if len(value.parts) > 1:
+        return bool((value.parts[0] <= value.parts[1]).all())
     changes = np.diff(value.parts[0])
-    within_total = len(value.parts) == 1 or (value.parts[0] <= value.parts[1]).all()
-    return bool(
-        within_total and (changes < 0).sum() <= (changes > 0).sum() and (len(value.parts) > 1 or _is_regular(changes))
-    )
-
-
-def _is_regular(changes: Floats) -> bool:
-    rises = changes[changes > 0]
-    return not len(rises) or (rises == np.median(rises)).mean() >= 0.6
+    return bool((changes == stride(value.parts[0])).sum() >= 0.5 * np.count_nonzero(changes))
 
 
 def _is_outer(outer: Floats, inner: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""Place every line in its launch and on the step and epoch axes, and tell what stretch its figures describe."""
+"""Place every line on the step and epoch axes, and tell what stretch its figures describe."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,84 +7,51 @@ import numpy as np
 
 from trainhouse.formats.inferred.text.shapes import is_whole
 from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.formats.reading.counters import spread_over_epochs
-from trainhouse.formats.reading.launches import split_launches
-from trainhouse.records import Curve, Floats, Positions
+from trainhouse.records import Floats
 
-FEWEST_UNCOUNTED_LINES = 4
-
-
-def assign_launches(statements: list[Statement]) -> None:
-    """A launch ends where a counter of the results goes back, or where the first epoch comes again."""
-    counted = [s for s in statements if s.has_results and not (s.is_echo or s.is_partial) and _is_counted(s)]
-    curves = [Curve("", "step", s.rows, Positions(lines=s.rows, epochs=_progress(s))) for s in counted]
-    repeats = [row for statement in counted for row in _first_epoch_again(statement)]
-    starts = np.array([telling.first_line for telling in split_launches(curves, _spaced(repeats, counted))], float)
-    starts = _with_headings(starts[1:], statements, counted)
-    for statement in statements:
-        statement.columns["launch"] = np.searchsorted(starts, statement.rows, "right").astype(float)
-
-
-def _is_counted(statement: Statement) -> bool:
-    has_steps = "step" in statement and len(statement) > 1
-    return "epoch" in statement or has_steps or ("in_epoch" in statement and len(statement) > 1)
-
-
-def _progress(statement: Statement) -> Floats:
-    if "step" not in statement:
-        return statement["in_epoch"]
-    steps = statement["step"]
-    return statement["in_epoch"] - 1 + (steps + 1) / (steps.max() + 2) if "in_epoch" in statement else steps
-
-
-def _first_epoch_again(statement: Statement) -> Floats:
-    if "epoch" not in statement or "step" in statement:
-        return np.empty(0)
-    epochs = statement["epoch"]
-    again = np.flatnonzero(np.diff(epochs) == 0) + 1
-    is_only_the_first = (epochs[again] == epochs.min()).all() and epochs.min() <= 1 and (epochs > epochs.min()).any()
-    return statement.rows[again] if is_only_the_first and not statement.is_held_out else np.empty(0)
-
-
-def _spaced(repeats: list[float], counted: list[Statement]) -> list[int]:
-    """Several statements show the same restart; the one that speaks first marks it."""
-    first = next((s for s in counted if np.isin(s.rows, repeats).any()), None) if repeats else None
-    return [int(row) for row in first.rows[np.isin(first.rows, repeats)]] if first else []
-
-
-def _with_headings(starts: Floats, statements: list[Statement], counted: list[Statement]) -> Floats:
-    """Move each start up to the `Epoch 1` line that opens it."""
-    for heading in statements:
-        if "epoch" in heading and heading not in counted and len(starts):
-            drops = heading.rows[1:][np.diff(heading["epoch"]) < 0]
-            for row in drops:
-                launch = np.searchsorted(starts, row)
-                between = (np.searchsorted(s.rows, [row, starts[launch]]) for s in counted)
-                if launch < len(starts) and all(first == last for first, last in between):
-                    starts[launch] = row
-    return starts
+FEWEST_UNCOUNTED_LINES = 3
 
 
 def with_grains(statements: list[Statement]) -> list[Statement]:
     """Add `at_step` and `at_epoch`, and set each statement's grain."""
-    placed = [part for statement in statements if statement.measures for part in _by_lead(statement)]
-    steppers = [s for s in statements if "step" in s and not (s.is_echo or s.is_partial) and _steps_on(s)]
-    for statement in {*steppers, *(s for s in placed if "step" in s and not (s.is_echo or s.is_partial))}:
+    placed = [part for statement in statements for part in _by_lead(statement)]
+    stepping = [s for s in placed if "step" in s and not (s.is_echo or s.is_partial)]
+    for statement in stepping:
         _place_by_own_steps(statement)
-    pacer = max(steppers, key=lambda s: (not s.is_held_out, s.has_results, len(s)), default=None)
-    has_one_epoch = all(s["block"].max() <= 0 for s in statements if "block" in s)
+    pace = _pace(stepping)
+    counted = _timeline([s for s in placed if "epoch" in s or (s in stepping and s.counts_steps)])
+    has_one_epoch = all(statement["block"].max() <= 0 for statement in placed if "block" in statement)
     for statement in placed:
-        if has_one_epoch and "block" in statement and statement["block"][0] == 0 and "final" not in statement.marks:
-            statement.marks |= {"only_epoch"}
-        if "step" not in statement or statement.is_echo or statement.is_partial:
-            _place_by_neighbours(statement, pacer)
-    return [part for statement in placed for part in _without_closing_repeat(statement)]
+        if statement.measures and statement not in stepping:
+            is_of_only_epoch = has_one_epoch and "block" in statement and statement["block"][0] == 0
+            recurs = _recurs(statement, counted) or (is_of_only_epoch and "final" not in statement.marks)
+            _place_by_neighbours(statement, pace, recurs)
+    return [part for statement in placed if statement.measures for part in _without_closing_repeat(statement)]
 
 
-def _steps_on(statement: Statement) -> bool:
-    return bool((np.diff(statement["step"]) > 0).any()) and (
-        statement.has_results or "unnamed_step" not in statement.marks
-    )
+def _pace(stepping: list[Statement]) -> Statement | None:
+    """The lines that tell how far training has come: those of the main step counter, and any that share its steps."""
+    counting = [s for s in stepping if s.counts_steps and (s.has_results or "unnamed_step" not in s.marks)]
+    if not counting:
+        return None
+    main = max(counting, key=lambda s: (not s.is_held_out, s.has_results, len(s)))
+    sharing = [
+        s
+        for s in counting
+        if s is main
+        or ("in_epoch" not in s and "unnamed_step" not in s.marks and s["step"].max() <= 2 * main["step"].max())
+    ]
+    return _timeline(sharing)
+
+
+def _timeline(statements: list[Statement]) -> Statement | None:
+    if not statements:
+        return None
+    names = ("row", "launch", "at_step", "at_epoch")
+    timeline = Statement(stacked([{name: s[name] for name in names if name in s} for s in statements]))
+    return timeline.take(file_order(timeline.rows))
 
 
 def _by_lead(statement: Statement) -> Iterator[Statement]:
@@ -147,38 +114,44 @@ def _spread_over_epochs(statement: Statement) -> Floats:
     return np.concatenate([spread_over_epochs(epochs) for epochs in launches]).clip(0)
 
 
-def _place_by_neighbours(statement: Statement, pacer: Statement | None) -> None:
-    recurs = _recurs(statement)
+def _place_by_neighbours(statement: Statement, pace: Statement | None, recurs: bool) -> None:
     columns = statement.columns
-    if statement.is_echo or not (recurs or "epoch" in statement or "only_epoch" in statement.marks):
+    if statement.is_echo or not (recurs or "epoch" in statement):
         statement.grain = "run"
     elif "in_epoch" in statement and "epoch" in statement and not is_whole(statement["epoch"]):
         statement.grain, columns["at_epoch"] = "step", statement["epoch"]
     elif "in_epoch" in statement and _is_once_an_epoch(statement) and not statement.is_partial:
         statement.grain, columns["at_epoch"] = "epoch", statement["in_epoch"]
-    elif pacer and (steps := _of_pacer(statement, pacer)):
+    elif pace and (steps := _of_pace(statement, pace)):
         statement.grain = "step"
         columns.update(steps)
     elif "in_epoch" in statement:
         is_spread = "epoch" in statement or (statement.has_results and len(np.unique(statement["block"])) > 1)
         statement.grain, columns["at_epoch"] = "step" if is_spread else "run", _spread_over_epochs(statement)
     else:
-        statement.grain = "step" if len(statement) >= FEWEST_UNCOUNTED_LINES and not pacer else "run"
+        statement.grain = "step" if len(statement) >= FEWEST_UNCOUNTED_LINES and not pace else "run"
 
 
-def _recurs(statement: Statement) -> bool:
-    """More than the once of a closing line. Lines above the first epoch may be left by launches that never trained."""
-    launches = statement["launch"][statement["block"] >= 0] if "block" in statement else statement["launch"]
-    return len(launches) > 1.2 * len(np.unique(launches))
+def _recurs(statement: Statement, counter_rows: Statement | None) -> bool:
+    """Whether it is printed while training goes on, and not only before or after."""
+    launches = statement["launch"]
+    if counter_rows is None:
+        return bool((np.diff(launches) == 0).any())
+    below = np.searchsorted(counter_rows.rows, statement.rows)
+    around = np.concatenate([[-1], counter_rows["launch"], [-1]])
+    is_inside = (around[below] == launches) & (around[below + 1] == launches)
+    return bool(is_inside.sum() >= 0.5 * (1 + np.count_nonzero(np.diff(launches))))
 
 
-def _of_pacer(statement: Statement, pacer: Statement) -> dict[str, Floats]:
+def _of_pace(statement: Statement, pace: Statement) -> dict[str, Floats]:
     """The position of the step line above, if training goes on between this statement's lines."""
-    above = np.searchsorted(pacer.rows, statement.rows) - 1
+    above = np.searchsorted(pace.rows, statement.rows) - 1
+    if above[0] < 0 and above[-1] < len(pace) - 1 and not statement.is_held_out:
+        above += 1  # it is printed just ahead of its step's line
     if len(np.unique(above)) < 2 or (not statement.is_partial and (np.diff(above) == 0).mean() > 0.6):
         return {}
-    has_line_above = (above >= 0) & (pacer["launch"][above] == statement["launch"])
-    return {name: np.where(has_line_above, pacer[name][above], 0) for name in ("at_step", "at_epoch") if name in pacer}
+    has_line_above = (above >= 0) & (pace["launch"][above] == statement["launch"])
+    return {name: np.where(has_line_above, pace[name][above], 0) for name in ("at_step", "at_epoch") if name in pace}
 
 
 def _without_closing_repeat(statement: Statement) -> Iterator[Statement]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trainhouse.formats.inferred.text.shapes import is_constant
+from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.records import NO_ROLE, Curve, Floats, Positions
@@ -14,7 +14,7 @@ from trainhouse.vocabulary import kinds, understand
 POSITIONS = ("line", "at_step", "at_epoch", "logged_epoch", "timestamp")
 
 
-@dataclass
+@dataclass(eq=False)
 class Series:
     curve: Curve
     measure: Measure
@@ -38,8 +38,11 @@ def series_of(statements: list[Statement]) -> list[Series]:
     found: list[Series] = []
     for (label, *_), groups in alike.items():
         rivals: list[Series] = []
-        for group in sorted(groups, key=lambda group: -sum(len(statement) for statement, _ in group)):
+        for group in sorted(groups, key=lambda group: (_is_last_batch(group[0][0]), -sum(len(s) for s, _ in group))):
             series = _series(label, group)
+            is_setting = not (series.measure.quantity or series.measure.is_time) and series.curve.grain != "run"
+            if is_setting and is_constant(series.curve.values):
+                continue
             if not any(np.array_equal(series.curve.values, rival.curve.values, equal_nan=True) for rival in rivals):
                 if rivals:
                     series.curve = replace(series.curve, label=f"{label} ({len(rivals) + 1})", role=NO_ROLE)
@@ -52,14 +55,14 @@ def _is_worth_keeping(statement: Statement, measure: Measure) -> bool:
     values = statement.measures[measure]
     if statement.grain == "run":
         return understand(measure.label).higher_is_better is not None and not measure.unit_seconds
+    if measure.label == BAR_TIME:
+        return statement.has_results or statement.split is not None
     if "remaining" in kinds(measure.label, "time"):
         return False
     if measure.quantity in ("accuracy", "top5_accuracy"):
         return not (values < 0).all()  # a placeholder for a split that is not evaluated
     is_beside_progress = statement.has_results or "epoch" in statement or "step" in statement
-    return bool(
-        measure.quantity or measure.is_time or (not is_constant(values) and (is_beside_progress or len(values) > 2))
-    )
+    return bool(measure.quantity or measure.is_time or is_beside_progress or len(values) > 2)
 
 
 def _label(statement: Statement, measure: Measure) -> str:
@@ -69,6 +72,11 @@ def _label(statement: Statement, measure: Measure) -> str:
     return f"{measure.label} (echoed)" if is_unmarked_echo else measure.label
 
 
+def _is_last_batch(statement: Statement) -> bool:
+    """Where a progress line ends each epoch, its figures may be those of one batch; a summary is surer."""
+    return statement.grain == "epoch" and "step_total" in statement and "global_step" not in statement.marks
+
+
 def _places(statement: Statement) -> Floats | None:
     order = ("at_epoch",) if statement.grain == "epoch" else ("at_step", "at_epoch")
     return next((statement[name] for name in order if name in statement), None)
@@ -76,7 +84,7 @@ def _places(statement: Statement) -> Floats | None:
 
 def _collide(one: Statement, other: Statement) -> bool:
     places, other_places = _places(one), _places(other)
-    if places is None or other_places is None or ("at_step" in one) != ("at_step" in other) and one.grain == "step":
+    if places is None or other_places is None or (("at_step" in one) != ("at_step" in other) and one.grain == "step"):
         return True
     return bool(np.isin(places, other_places).sum() > 0.5 * min(len(one), len(other)))
 
@@ -95,7 +103,7 @@ def _series(label: str, group: list[tuple[Statement, Measure]]) -> Series:
         Positions(*(columns[name][order] if name in columns else None for name in POSITIONS)),
         split=measure.split,
         role=NO_ROLE if statement.is_partial or statement.is_echo or measure.unit_seconds else None,
-        priority=-1 if "bar" in statement.marks else 0,
+        priority=-_is_last_batch(statement),
         scale="percent" if measure.is_percent and measure.quantity in ("accuracy", "top5_accuracy") else None,
     )
     return Series(curve, measure, statement)

@@ -10,28 +10,32 @@ from trainhouse.formats.inferred.text.templates import SLOT, Template
 from trainhouse.records import Floats
 from trainhouse.vocabulary import counter_of, kinds, understand, words
 
+BAR_TIME = "bar time"
 MOST_NAMES = 120
 NOISE = re.compile(
     rf""",\ ?(?:device|dtype|grad_fn|requires_grad)=[^,)]*(?=[,)])
     | \b(?:tf\.Tensor|tensor|Tensor|array|Array|(?:np|numpy)\.float{SLOT})(?=\()
     | ,\ ?shape=\(\)
-    | </?(?:br|b|p)\ ?/?> | [*"'`\#] | \ -(?=\ *$)
-    | \S*[/\\]\S*\.[a-z]{{2,}}\b\S* | \S+\.(?:pth?|ckpt|h{SLOT}|pkl|png|jpg|py|cpp|cc)\b(?::{SLOT}|\[line:{SLOT}\])?
+    | </?(?:br|b|p)\ ?/?> | [*"`\#] | '(?!s\b) | \ -(?=\ *$)
+    | (?<!\S)(?=\S*[/\\])\S*\.[a-z]{{2,}}\b\S* | (?<!\S)\S+\.(?:pth?|ckpt|h{SLOT}|pkl|png|jpg|py|cpp|cc)\b(?::{SLOT}|\[line:{SLOT}\])?
     """,
     re.VERBOSE,
 )
 # What tqdm and its imitators draw around the count: the share, the bar, and the time left with the rate.
 TQDM = re.compile(rf"{SLOT}%\|[^|]*\| ?({SLOT}/{SLOT}) ?\[((?:{SLOT}:)+{SLOT})<[^,\]]*(?:,[^,\]]*)?")
-DRAWING = re.compile(r"[\u2580-\u259f\u2500-\u2501]+|\[[=>.\s-]{4,}\]|[|│┃║]")
+RULING = re.compile(r"\[\]|[│┃║]")
 GLUED = re.compile(rf"([A-Za-z]+)(?:[_@-]|@ |(?<=[Tt]op) |(?<=[Cc]lass) |(?<=\bthe) |(?<=\bon) )?({SLOT})")
+# mAP@0.5, mAP@.5:.95 and mAP50-95, where the value comes after them
+THRESHOLDS = re.compile(rf"(?:@ ?\[?|AP_?)({SLOT})(?:[:-]({SLOT}))?(?=\]?(?: ?[:=] ?| ){SLOT})")
 VALUE_FOLLOWS = re.compile(rf"[\])]?(?:[_ ]?[A-Za-z]+)?\s*[:=]\s*{SLOT}| {SLOT}")
 
 
 def tidied(template: Template) -> Iterator[Template]:
     """One template for each name that its lines use: `top1: 70` and `top5: 90` share a shape but not a meaning."""
-    shape = TQDM.sub(r" | \1 | bar time: \2 ", template.shape)
-    shape = DRAWING.sub("|", NOISE.sub("", shape))
+    shape = TQDM.sub(rf" | \1 | {BAR_TIME}: \2 ", template.shape)
+    shape = RULING.sub("|", NOISE.sub("", shape))
     slots = [found[2] for found in GLUED.finditer(shape) if _is_part_of_name(found, template)]
+    slots += [slot for found in THRESHOLDS.findall(shape) for slot in found if slot and is_constant(template[slot])]
     if not slots:
         yield replace(template, shape=shape)
         return
@@ -44,7 +48,7 @@ def tidied(template: Template) -> Iterator[Template]:
             return
         groups = [template.take(name_of_row.ravel() == name) for name in range(len(names))]
     for group in groups:
-        yield replace(group, shape=shape.translate({ord(slot): f"{group[slot][0]:.0f}" for slot in slots}))
+        yield replace(group, shape=shape.translate({ord(slot): f"{group[slot][0]:.10g}" for slot in slots}))
 
 
 def _is_part_of_name(found: re.Match[str], template: Template) -> bool:

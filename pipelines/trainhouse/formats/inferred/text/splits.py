@@ -5,17 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from trainhouse.formats.inferred.text.shapes import BAR_TIME
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.records import Floats, Split
-from trainhouse.vocabulary import words
+from trainhouse.vocabulary import understand, words
 
 SPLITS: tuple[Split | None, ...] = (None, "train", "validation", "test")
 LONGEST_HEADING_WORDS = 7
 
 
 def with_splits(statements: list[Statement]) -> list[Statement]:
-    placed = [part for statement in statements for part in _by_block(statement, statements)]
-    placed = [part for statement in placed for part in _by_pass(statement)]
+    placed = [part for statement in statements for part in _by_repeated_step(statement, statements)]
+    placed = [part for statement in placed for part in _by_block(statement, placed)]
+    placed = [_last_drawings(part) for statement in placed for part in _by_pass(statement)]
     _mark_partial_evaluations(placed)
     return placed
 
@@ -30,6 +32,20 @@ def _under(statement: Statement, split: Split | None) -> Statement:
         for measure, values in statement.measures.items()
     }
     return replace(statement, measures=measures, split=split)
+
+
+def _by_repeated_step(statement: Statement, statements: list[Statement]) -> Iterator[Statement]:
+    """The line of a training step, printed again for the same step just below `Evaluation:`."""
+    if statement.split is None and statement.has_results and "step" in statement:
+        is_repeat = np.append(False, np.diff(statement["step"]) == 0)
+        for heading in statements:
+            if heading.is_held_out and _is_heading(heading):
+                is_evaluation = is_repeat & np.isin(statement.rows - 1, heading.rows)
+                if is_evaluation.sum() > len(heading) / 2:
+                    yield _under(statement.take(~is_evaluation), "train")
+                    yield _under(statement.take(is_evaluation), heading.split)
+                    return
+    yield statement
 
 
 def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Statement]:
@@ -56,7 +72,7 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
 
 def _is_heading(statement: Statement) -> bool:
     is_short = len(words(statement.leads[0])) <= LONGEST_HEADING_WORDS
-    is_bare = all(measure.label == "bar time" for measure in statement.measures)
+    is_bare = all(measure.label == BAR_TIME for measure in statement.measures)
     return is_short and is_bare and "final" not in statement.marks
 
 
@@ -96,6 +112,14 @@ def _by_pass(statement: Statement) -> Iterator[Statement]:
     yield statement
 
 
+def _last_drawings(statement: Statement) -> Statement:
+    """A line redrawn through an epoch ends on the epoch's figures."""
+    if "block" not in statement or "step_total" not in statement:
+        return statement
+    is_redrawn = (np.diff(statement["line"]) == 0) & (np.diff(statement["block"]) == 0)
+    return statement.take(np.append(~is_redrawn, True)) if is_redrawn.any() else statement
+
+
 def _mark_partial_evaluations(statements: list[Statement]) -> None:
     """Held-out lines that follow each other with no training between them are batches of one evaluation."""
     training = [s.rows for s in statements if s.has_results and not s.is_held_out and not s.is_echo]
@@ -111,17 +135,30 @@ def _mark_partial_evaluations(statements: list[Statement]) -> None:
 
 
 def settle_bare_figures(statements: list[Statement]) -> None:
-    """A loss with no split is the training loss. Another figure is training's only if the log also has it held out."""
+    """A loss with no split is the training loss, unless a line like it says that it gives that one.
+
+    An accuracy with no split is training's only if the log has a held-out accuracy as well.
+    """
     curves = [statement for statement in statements if statement.grain != "run"]
     named = {(measure.quantity, measure.split) for statement in curves for measure in statement.measures}
     lacks_training_loss = not named & {("loss", "train"), ("loss", None)}
+    stated = [
+        s for s in curves if "step" not in s and any(_is_plain_loss(m) and m.split == "train" for m in s.measures)
+    ]
     for statement in curves:
+        has_rival = "step" not in statement and any(other.grain == statement.grain for other in stated)
         settled = {}
         for measure, values in statement.measures.items():
             is_held_out_too = bool(named & {(measure.quantity, "validation"), (measure.quantity, "test")})
             if measure.quantity == "loss" and measure.split_is_borrowed and lacks_training_loss:
                 measure = replace(measure, split=None)
-            elif measure.split is None and measure.is_result and (measure.quantity == "loss" or is_held_out_too):
+            elif measure.split is None and measure.quantity == "loss":
+                measure = measure if has_rival and _is_plain_loss(measure) else replace(measure, split="train")
+            elif measure.split is None and measure.quantity in ("accuracy", "top5_accuracy") and is_held_out_too:
                 measure = replace(measure, split="train")
             settled[measure] = values
         statement.measures = settled
+
+
+def _is_plain_loss(measure: Measure) -> bool:
+    return measure.quantity == "loss" and not understand(measure.label).extra_words

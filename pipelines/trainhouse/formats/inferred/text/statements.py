@@ -72,8 +72,12 @@ class Statement:
         return bool(self.marks & {"best", "echo"})
 
     @property
+    def counts_steps(self) -> bool:
+        return "step" in self and bool((np.diff(self["step"]) > 0).any())
+
+    @property
     def has_results(self) -> bool:
-        return any(measure.is_result for measure in self.measures)
+        return "presumed" in self.marks or any(measure.is_result for measure in self.measures)
 
     @property
     def is_held_out(self) -> bool:

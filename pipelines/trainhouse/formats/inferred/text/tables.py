@@ -18,6 +18,7 @@ TITLE_REACH_ROWS = 3
 def with_column_names(templates: list[Template]) -> Iterator[Template]:
     """Each row takes the nearest header above it that has as many columns."""
     headers = [template for template in templates if _is_header(template)]
+    labels = [t for t in templates if not t.numbers and len(kinds(t.shape, "quantity")) == 1 and len(t.shape) < 50]
     for template in templates:
         named = [
             (header, shape)
@@ -25,7 +26,7 @@ def with_column_names(templates: list[Template]) -> Iterator[Template]:
             if (shape := _named_shape(template.shape, header, templates))
         ]
         if not named:
-            yield template
+            yield from _under_labels(template, labels)
             continue
         rows = template.columns["row"]
         above = np.array([_last_before(header.columns["row"], rows) for header, _ in named])
@@ -33,6 +34,22 @@ def with_column_names(templates: list[Template]) -> Iterator[Template]:
         for index in np.unique(nearest):
             part = template.take(nearest == index)
             yield replace(part, shape=named[index][1]) if index >= 0 else part
+
+
+def _under_labels(template: Template, labels: list[Template]) -> Iterator[Template]:
+    """A number alone on its line, or a column of them, takes the label on the line above."""
+    if not labels or not re.fullmatch(rf"(?:tensor)?[(\[]*{SLOT}%?[)\]]*", template.shape):
+        yield template
+        return
+    rows = template.columns["row"]
+    column_tops = np.maximum.accumulate(np.where(np.diff(rows, prepend=-2) > 1, rows, 0))
+    is_left = np.ones(len(rows), bool)
+    for label in labels:
+        if (is_under := np.isin(column_tops - 1, label.columns["row"])).any():
+            yield replace(template.take(is_under), shape=f"{label.shape.strip(':=% ')}: {template.shape}")
+            is_left &= ~is_under
+    if is_left.any():
+        yield template.take(is_left)
 
 
 def _last_before(header_rows: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -26,10 +26,15 @@ MARK = "\x01"
 FIRST_SLOT = 0xE000
 SLOT = "[\ue000-\uefff]"
 """In a shape the nth number is the nth private-use character, so that text can be rewritten around it."""
-LONGEST_LINE = 2000
+LONGEST_LINE = 8000  # so that its numbers are fewer than the slots
 MOST_SHAPES_PER_CHUNK = 3000
-CUES = [word for word in words_of("quantity", "synonym", "counter", "time", "split") if len(word) > 2 or word > "z"]
-PADDING = re.compile(r"(?<=[\[(/:=|]) (?=\x01)|(?<=\x01) (?=[\])/])")
+CUES = [
+    word
+    for word in words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
+    if len(word) > 2 or word > "z"
+]
+DRAWING = re.compile(rf"{SLOT}|[\u2580-\u259f\u2500-\u2501]+|(?<=\[)[=>.#\s-]{{4,}}(?=\])")
+PADDING = re.compile(r"(?<=[\[(/:=|]) (?=\x01)|(?<=\x01) (?=[\])/])|(?<=\|) (?=\|)")
 Rows = Any
 """A mask, a slice or indices."""
 
@@ -125,7 +130,7 @@ def _templates(shaped: pl.DataFrame, first_row: int) -> Iterator[Template]:
     for shape, example, rows in zip(groups["shape"], groups["text"], row_groups, strict=False):
         first_numbers = starts[rows]
         yield Template(
-            PADDING.sub("", " ".join(re.sub(SLOT, "", shape).split())),
+            PADDING.sub("", " ".join(DRAWING.sub("", shape).split())),
             example,
             {"row": rows + float(first_row), **{name: column[rows] for name, column in columns.items()}},
             [numbers[first_numbers + slot] for slot in range(shape.count(MARK))],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trainhouse.formats.inferred.text.series import Series
+from trainhouse.formats.inferred.text.shapes import BAR_TIME
 from trainhouse.formats.inferred.text.statements import Statement
 from trainhouse.records import Floats, Timer
 from trainhouse.vocabulary import TimeMeaning, kinds, split_of, understand_time
@@ -13,7 +14,11 @@ KIND_ORDER = ("cumulative", "interval", "per_step", "sampled_step")
 def mark_timers(found: list[Series]) -> None:
     """At most one timer for each phase, so that no second is counted twice."""
     times = [s for s in found if s.measure.is_time and s.curve.grain != "run" and not s.statement.is_partial]
-    bare = [series for series in times if _meaning(series).phase == "total"]
+    bare = [
+        series
+        for series in times
+        if _meaning(series).phase == "total" and series.curve.grain == "epoch" and series.measure.label != BAR_TIME
+    ]
     is_timed_by_split = {series.statement.is_held_out for series in bare if series.statement.has_results} == {
         True,
         False,
@@ -22,11 +27,11 @@ def mark_timers(found: list[Series]) -> None:
     for series in times:
         meaning = _meaning(series)
         phase, kind = meaning.phase, _kind(series, meaning)
-        is_bar = "bar" in series.statement.marks and series.curve.label == "bar time"
+        is_bar = series.measure.label == BAR_TIME
         if (
             phase == "total"
             and kind != "cumulative"
-            and (is_bar or (is_timed_by_split and series.statement.has_results))
+            and (is_bar or (is_timed_by_split and series in bare and series.statement.has_results))
         ):
             phase = "validation" if series.statement.is_held_out else "train"
         if phase and kind:
@@ -45,7 +50,7 @@ def _preference(candidate: tuple[Series, Timer]) -> tuple[bool, bool, int, float
 
 
 def _meaning(series: Series) -> TimeMeaning:
-    label = series.measure.label
+    label = series.measure.label.replace(BAR_TIME, "time")
     if "best" in kinds(label, "mark") or "remaining" in kinds(label, "time"):
         return TimeMeaning(None, None, None, False)
     return understand_time(label) or understand_time(f"{label} time") or TimeMeaning(None, None, None, False)
@@ -68,7 +73,7 @@ def _kind(series: Series, meaning: TimeMeaning) -> str | None:
         return None
     # On every tenth line a bare time may be that of one step or of ten; only a second clock can tell.
     is_every_one = counter is not None and (len(counter) == 1 or np.median(np.diff(counter)) == 1)
-    return "interval" if is_every_one or (meaning.sounds_cumulative and not is_epoch) else None
+    return "interval" if is_every_one else None
 
 
 def _accumulates(values: Floats, blocks: Floats | None, meaning: TimeMeaning) -> bool:
@@ -77,7 +82,8 @@ def _accumulates(values: Floats, blocks: Floats | None, meaning: TimeMeaning) ->
         changes = changes[np.diff(blocks) == 0] if (np.diff(blocks) == 0).any() else changes
     if not len(changes) or (changes < 0).mean() > 0.05:
         return False
-    is_steady = len(changes) >= 6 and (changes > 0).mean() > 0.9
+    is_even = len(changes) >= 3 and changes.min() > max(0.7 * changes.max(), 0.01 * values[0])
+    is_steady = is_even or (len(changes) >= 6 and (changes > 0).mean() > 0.9)
     return bool(
         is_steady
         or values.max() >= values[0] * (1 + 0.3 * len(changes))
@@ -104,7 +110,12 @@ def stated_total(statements: list[Statement]) -> float | None:
         for measure, values in statement.measures.items():
             text = f"{statement.leads[0]} {measure.label}"
             marks = set(kinds(text, "mark"))
-            is_of_a_part = kinds(text, "phase") or marks & {"average", "best", "echo", "rate"} or "/" in measure.label
+            is_of_a_part = (
+                "cpu" in text.lower()
+                or kinds(text, "phase")
+                or marks & {"average", "best", "rate"}
+                or "/" in measure.label
+            )
             is_of_the_whole = marks & {"total", "final"} or split_of(text) == "train" or _is_plain_time(measure.label)
             if measure.is_time and is_of_the_whole and not is_of_a_part and split_of(measure.label) in (None, "train"):
                 seconds = float(values[closing[0]]) * (measure.unit_seconds or 1.0)

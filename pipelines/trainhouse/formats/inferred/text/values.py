@@ -11,7 +11,7 @@ import numpy as np
 from trainhouse.formats.inferred.text.shapes import is_whole
 from trainhouse.formats.inferred.text.templates import SLOT, Template
 from trainhouse.records import Floats
-from trainhouse.vocabulary import unit_seconds
+from trainhouse.vocabulary import kinds, unit_seconds
 
 Form = Literal["number", "percent", "duration", "ratio", "list", "moment", "time_of_day"]
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -61,7 +61,12 @@ def _spans(template: Template) -> Iterator[tuple[int, int, Form, list[Floats], f
     end = 0
     for slot in re.finditer(SLOT, template.shape):
         if (start := slot.start()) >= end:
-            span = _moment(template, start) or _duration(template, start) or _group(template, start)
+            span = (
+                _moment(template, start)
+                or _clock(template, start)
+                or _duration(template, start)
+                or _group(template, start)
+            )
             end = span[0]
             yield start, *span
 
@@ -84,7 +89,7 @@ def _moment(template: Template, start: int) -> Span | None:
         if month_name and template[year].min() >= 1970 and found[0][-2] == " ":
             month = np.full(len(day), MONTHS.index(month_name[1]) + 1.0)
             return found.end(), "moment", [_unix_days(template[year], month, day) * 86400 + _seconds_of_day(time)], None
-        if month_name or re.match(f"{SLOT}[-/]{SLOT} ", found[0]) and start < 2:
+        if month_name or (re.match(f"{SLOT}[-/]{SLOT} ", found[0]) and start < 2):
             return found.end(), "time_of_day", [_seconds_of_day(time)], None
     return None
 
@@ -98,20 +103,21 @@ def _seconds_of_day(time: list[Floats]) -> Floats:
     return np.asarray(sum(part * unit for part, unit in zip(time, (3600, 60, 1), strict=False)))
 
 
+def _clock(template: Template, start: int) -> Span | None:
+    """`1:02:03`; and `02:03` where a time is expected, since `fold 2: 0.8` has the same shape."""
+    clock = CLOCK.match(template.shape, start)
+    if not clock or template[clock[4]].max() > 60 or not is_whole(template[clock[3]]):
+        return None
+    before = re.split(rf"{SLOT}|[,|]", template.shape[:start])[-1]
+    if not (clock[2] or kinds(before, "time") or before.endswith(("<", " in "))):
+        return None
+    units = (86400, 3600, 60, 1)
+    seconds = sum(template[slot] * unit for slot, unit in zip(clock.groups(), units, strict=True) if slot)
+    return clock.end(), "time_of_day" if start < 2 else "duration", [np.asarray(seconds)], 1.0
+
+
 def _duration(template: Template, start: int) -> Span | None:
     shape = template.shape
-    clock = CLOCK.match(shape, start)
-    is_after_counter = re.search(r"(?i)(?:epoch|step|iter\w*|batch)[ :]*$", shape[:start])
-    if (
-        clock
-        and (clock[2] or (not is_after_counter and is_whole(template[clock[3]])))
-        and template[clock[4]].max() <= 60
-    ):
-        units = (86400, 3600, 60, 1)
-        seconds = sum(template[slot] * unit for slot, unit in zip(clock.groups(), units, strict=True) if slot)
-        is_prefix = start < 2 and clock[2]
-        if clock[2] or re.search(r"[^\W\d]|\[", shape[:start]):
-            return clock.end(), "time_of_day" if is_prefix else "duration", [np.asarray(seconds)], 1.0
     terms: list[tuple[Floats, float]] = []
     end = position = start
     while re.match(SLOT, shape[position : position + 1]) and (word := UNIT.match(shape, position + 1)):

@@ -1,0 +1,92 @@
+"""Find where the script was started again, and give every line the number of its launch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.reading.launches import split_launches
+from trainhouse.records import Curve, Floats, Positions, Telling
+
+
+def with_launches(statements: list[Statement]) -> list[Statement]:
+    """A launch ends where a counter of the results goes back, or where the first epoch or a new total comes."""
+    counted = [statement for statement in statements if _is_counted(statement, statements)]
+    curves = [Curve("", "step", s.rows, Positions(lines=s.rows, epochs=_progress(s))) for s in counted]
+    repeats = next((rows for rows in map(_first_epoch_again, counted) if len(rows)), np.empty(0))
+    launches = split_launches(curves, np.union1d(repeats, _new_plans(counted)).astype(int))
+    recalls = [launch for launch in launches[1:] if _recalls_one_point(launch, launches[0])]
+    recalled = {id(launch) for launch in recalls}
+    starts = np.array([launch.first_line for launch in launches[1:] if id(launch) not in recalled], float)
+    starts = _with_headings(starts, statements, counted)
+    for statement in statements:
+        statement.columns["launch"] = np.searchsorted(starts, statement.rows, "right").astype(float)
+    recalled_rows = np.concatenate([np.empty(0), *(curve.values for launch in recalls for curve in launch.curves)])
+    return [part for statement in statements for part in _apart_from_echoes(statement, recalled_rows)]
+
+
+def _is_counted(statement: Statement, statements: list[Statement]) -> bool:
+    if statement.is_echo or statement.is_partial:
+        return False
+    if not statement.has_results:
+        is_only_count = not any(other.has_results and ("step" in other or "in_epoch" in other) for other in statements)
+        return statement.counts_steps and "unnamed_step" not in statement.marks and is_only_count
+    if "epoch" in statement or statement.counts_steps:
+        return True
+    # Lines that only stand in an epoch count if they do so often; a closing test comes once a launch.
+    return "in_epoch" in statement and len(statement) > 1
+
+
+def _progress(statement: Statement) -> Floats:
+    if "step" not in statement:
+        return statement["in_epoch"]
+    steps = statement["step"]
+    return statement["in_epoch"] - 1 + (steps + 1) / (steps.max() + 2) if "in_epoch" in statement else steps
+
+
+def _first_epoch_again(statement: Statement) -> Floats:
+    """Rows where `Epoch 1` follows `Epoch 1`, in a statement that tells no other epoch twice."""
+    if "in_epoch" not in statement or "step" in statement or statement.is_held_out:
+        return np.empty(0)
+    epochs = statement["in_epoch"]
+    again = np.flatnonzero(np.diff(epochs) == 0) + 1
+    return statement.rows[again] if (epochs[again] == 1).all() and (epochs > 1).any() else np.empty(0)
+
+
+def _new_plans(counted: list[Statement]) -> Floats:
+    """Rows where `3/3` is followed by `5/20`."""
+    for statement in counted[:1]:
+        name = "epoch" if "in_epoch" in statement else "step"
+        if f"{name}_total" in statement:
+            return statement.rows[1:][np.abs(np.diff(statement[f"{name}_total"])) > 0]
+    return np.empty(0)
+
+
+def _recalls_one_point(launch: Telling, first: Telling) -> bool:
+    """Going back to one earlier point, and no further, is how a script shows its best epoch."""
+    start = min(curve.at.epochs[0] for curve in first.curves if curve.at.epochs is not None)
+    places = [curve.at.epochs for curve in launch.curves if curve.at.epochs is not None]
+    return all(len(place) == 1 and place[0] > np.floor(start) + 1 for place in places)
+
+
+def _apart_from_echoes(statement: Statement, recalled_rows: Floats) -> Iterator[Statement]:
+    is_echo = np.isin(statement.rows, recalled_rows) if len(recalled_rows) else np.zeros(1, bool)
+    if not is_echo.all():
+        yield statement.take(~is_echo) if is_echo.any() else statement
+    if is_echo.any():
+        yield replace(statement.take(is_echo), marks=statement.marks | {"echo"})
+
+
+def _with_headings(starts: Floats, statements: list[Statement], counted: list[Statement]) -> Floats:
+    """Move each start up to the `Epoch 1` line that opens it."""
+    if not len(starts):
+        return starts
+    counted_rows = np.sort(np.concatenate([statement.rows for statement in counted]))
+    last_before = counted_rows[np.searchsorted(counted_rows, starts) - 1]
+    for heading in statements:
+        if "epoch" in heading and not heading.has_results:
+            above = np.searchsorted(heading.rows, starts) - 1
+            goes_back = (above > 0) & (heading["epoch"][above] <= heading["epoch"][above - 1])
+            starts = np.where(goes_back & (heading.rows[above] > last_before), heading.rows[above], starts)
+    return starts
