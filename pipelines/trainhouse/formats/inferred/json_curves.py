@@ -10,7 +10,7 @@ import polars as pl
 
 from trainhouse.formats.inferred.json_evidence import REWARD, by_length, has_counter, is_history, is_measure, numbers
 from trainhouse.formats.inferred.json_search import History
-from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record
+from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, names_runs
 from trainhouse.formats.inferred.records import read_records
 from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_tellings
@@ -74,7 +74,7 @@ def _from_table(table: Table, document: JsonDocument, is_beside_history: bool) -
 
 def _needs_no_counter(table: Table, is_beside_history: bool) -> bool:
     """Records that hold a loss and nothing but measures, or are as many as a history beside them has epochs."""
-    if any("run" in kinds(str(key), "counter") for key in table.path[-1:]) or not all(map(is_measure, table.labels)):
+    if (table.path and names_runs(str(table.path[-1]))) or not all(map(is_measure, table.labels)):
         return False
     return is_beside_history or (
         len(table.rows) > 2 and any(understand(label).quantity == "loss" for label in table.labels)

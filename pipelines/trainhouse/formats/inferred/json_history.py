@@ -149,10 +149,13 @@ def _progress(launches: list[Telling]) -> Progress:
 
 
 def _begins_with(whole: Progress, part: Progress) -> bool:
+    """A setting that is repeated in every record passes for a curve in a very short history, so it may be missing."""
     return all(
-        key in whole and np.array_equal(whole[key][: len(values)], values, equal_nan=True)
+        np.array_equal(whole[key][: len(values)], values, equal_nan=True)
+        if key in whole
+        else len(values) < 3 and understand(key[1]).quantity in (None, "learning_rate")
         for key, values in part.items()
-    )
+    ) and bool(part.keys() & whole.keys())
 
 
 FORMAT = Format("inferred_json", Tier.INFERRED, recognises, read)

@@ -24,6 +24,7 @@ from trainhouse.formats.inferred.json_shapes import (
     is_number_list,
     is_quantity,
     labelled,
+    names_runs,
     numbered,
     pairs,
 )
@@ -171,7 +172,7 @@ def _is_axis_of(names: list[str], history: History) -> bool:
 def _numbered_members(members: dict[str, Any], path: Path, prefix: str) -> tuple[History, dict[str, Any]]:
     """The history in members keyed by epoch or step, and the other members."""
     parent = path[-1] if path and isinstance(path[-1], str) else ""
-    found = None if "run" in kinds(parent, "counter") else numbered(members, parent)
+    found = None if names_runs(parent) else numbered(members, parent)
     if not found:
         return History(), members
     indexes, counter, is_named = found

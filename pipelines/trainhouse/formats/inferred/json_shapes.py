@@ -9,7 +9,7 @@ import numpy as np
 
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.json_document import Key
-from trainhouse.vocabulary import counter_of, split_of, understand
+from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
 Path = tuple[Key, ...]
 NUMBERED_KEY = re.compile(r"(?P<word>\D{0,20}?)[ _:=-]*(?P<number>\d{1,12})(?:\.0)?")
@@ -51,6 +51,11 @@ class Table:
 
 def is_quantity(label: str) -> bool:
     return understand(label).quantity is not None
+
+
+def names_runs(key: str) -> bool:
+    """`folds` and `seed_results` hold several runs; `fold_2` is one."""
+    return "run" in kinds(key, "counter") and not any(map(str.isdigit, key))
 
 
 def labelled(prefix: str, key: str) -> str:

@@ -29,7 +29,7 @@ def read(log: LogFile) -> Reading:
     if not document or not any(map(_is_epoch_line, document.objects)):
         return Reading()
     records = Records.from_dicts(list(map(_numbers, document.objects)), document.lines_of_records)
-    records = records.where(records.dense("epoch") >= 0)
+    records = records.where(records.counter("epoch") >= 0)
     if not (epochs := records.columns.get("epoch")):
         return Reading()
     offset = 0 if epochs.values.min() == 1 else 1  # a few forks count from 1
@@ -57,7 +57,7 @@ def _numbers(logged: dict[str, Any]) -> dict[str, Any]:
 
 
 def _telling(records: Records, offset: int) -> Telling:
-    logged = records.dense("epoch")
+    logged = records.counter("epoch")
     at = Positions(epochs=logged + offset, logged_epochs=logged)
     telling = Telling(records.without("epoch", "n_parameters").curves("epoch", at, lambda label: TRAITS.get(label, {})))
     telling.first_line, telling.last_line = records.lines()

@@ -30,7 +30,7 @@ def read(log: LogFile) -> Reading:
     if not document:
         return Reading()
     records = Records.from_dicts(document.objects, document.lines_of_records)
-    records = records.where(records.dense("iteration") >= 0)
+    records = records.where(records.counter("iteration") >= 0)
     if "total_loss" not in records.columns:
         return Reading()
     iterations = records.columns["iteration"]
@@ -41,7 +41,7 @@ def read(log: LogFile) -> Reading:
 
 
 def _telling(records: Records) -> Telling:
-    at = Positions(steps=records.dense("iteration"))
+    at = Positions(steps=records.counter("iteration"))
     telling = Telling(records.without("iteration").curves("step", at, _traits))
     telling.first_line, telling.last_line = records.lines()
     if records.last("eta_seconds") == 0:

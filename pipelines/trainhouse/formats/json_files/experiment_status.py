@@ -81,8 +81,8 @@ def _arm(records: Records) -> Telling:
     counters = {counter_of(key): key for key in reversed(records.columns)}
     if "epoch" not in counters:
         return Telling()
-    logged = records.dense(counters["epoch"])
-    steps = records.dense(counters["step"]) if "step" in counters else None
+    logged = records.counter(counters["epoch"])
+    steps = records.counter(counters["step"]) if "step" in counters else None
     at = Positions(steps=steps, epochs=logged + (logged[0] == 0), logged_epochs=logged)
     values = records.without(counters["epoch"], counters.get("step", ""))
     telling = Telling(values.curves("epoch", at, lambda label: _traits(label, values.columns[label])))
@@ -124,7 +124,7 @@ def _described(
     current = _named_current(overview, tellings) or [arm for arm, telling in tellings.items() if telling.curves][-1]
     for arm, telling in tellings.items():
         telling.facts = shared.model_copy()
-        precision = precision_named(arm) or _precision_in_records(document, overview, arm)
+        precision = _precision_of(arm) or _precision_in_records(document, overview, arm)
         telling.facts.offer(name=f"{shared.experiment}-{arm}", precision=precision)
         telling.parameters = {"arm": arm} | {
             name: text for name, text in parameters.items() if "." not in name and not _is_progress(name)
@@ -157,6 +157,10 @@ def _named_current(overview: dict[str, Any], arms: dict[str, Telling]) -> str | 
 def _stated_status(overview: dict[str, Any]) -> Status | None:
     stated = " ".join(str(overview.get(key, "")) for key in ("status", "phase", "state")).lower()
     return next((status for status, words in STATUS_WORDS.items() if re.search(words, stated)), None)
+
+
+def _precision_of(arm: str) -> str | None:
+    return None if arm.isdigit() else precision_named(arm)  # an arm `32` may be a batch size
 
 
 def _precision_in_records(document: JsonDocument, overview: dict[str, Any], arm: str) -> str | None:

@@ -39,8 +39,8 @@ def read(log: LogFile) -> Reading:
     if not is_training.any():
         return Reading()
     records = Records.from_dicts(logged, document.lines_of_records)
-    iters = records.dense("iter" if "iter" in records.columns else "step")
-    epochs = records.dense("epoch")
+    iters = records.counter("iter" if "iter" in records.columns else "step")
+    epochs = records.counter("epoch")
     rows = np.flatnonzero(is_training & (iters >= 0))
     epoch_change, iter_change = np.nan_to_num(np.diff(epochs[rows])), np.diff(iters[rows])
     restarts = rows[1:][(epoch_change < 0) | ((epoch_change == 0) & (iter_change <= 0))]
@@ -64,7 +64,7 @@ def _telling(records: Records, iters: Floats, is_training: Mask, is_validation: 
     training_row = np.maximum.accumulate(np.where(is_training, np.arange(records.count), 0))
     advances = np.abs(np.diff(iters[is_training]))
     interval = float(np.median(advances) if len(advances) else iters[0])
-    at = _positions(iters[training_row], records.dense("epoch")[training_row], is_validation, iters, interval)
+    at = _positions(iters[training_row], records.counter("epoch")[training_row], is_validation, iters, interval)
 
     values, traits = records.without(*COUNTERS), _training_traits(interval if at.steps is None else None)
     curves = values.where(is_training).curves("step", at, lambda label: traits.get(label, {}))

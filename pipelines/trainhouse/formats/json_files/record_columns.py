@@ -17,6 +17,7 @@ from trainhouse.formats.reading.json_document import JsonDocument, Key
 from trainhouse.formats.reading.json_layout import Places
 from trainhouse.records import Curve, Floats, Grain, Positions
 
+LARGEST_COUNT = 2**53
 Mask = NDArray[np.bool_]
 Traits = Callable[[str], Mapping[str, Any]]
 """Further `Curve` fields for a label."""
@@ -69,11 +70,11 @@ class Records:
                 columns[column.name] = Column(rows, floats(column)[rows], lines[rows])
         return cls(len(frame), columns)
 
-    def dense(self, key: str) -> Floats:
-        """One value a record, NaN where it has none."""
+    def counter(self, key: str) -> Floats:
+        """One value a record; NaN where it has none, or one that counts nothing."""
         values = np.full(self.count, np.nan)
         if column := self.columns.get(key):
-            values[column.rows] = column.values
+            values[column.rows] = np.where(np.abs(column.values) < LARGEST_COUNT, column.values, np.nan)
         return values
 
     def has(self, key: str) -> Mask:

@@ -56,7 +56,7 @@ def is_trainer_history(records: Records) -> bool:
 
 def trainer_tellings(records: Records, max_steps: float | None = None, epochs: float | None = None) -> list[Telling]:
     """One telling per launch. `step` and `epoch` are the counters; `max_steps` and `epochs` are the plan."""
-    steps, closing = records.dense("step"), _closing_rows(records)
+    steps, closing = records.counter("step"), _closing_rows(records)
     counted = np.flatnonzero(steps >= 0)
     starts = set(counted[1:][np.diff(steps[counted]) < 0])
     trained = np.flatnonzero(records.has("loss"))
@@ -128,7 +128,7 @@ def _counter(records: Records, key: str) -> Floats | None:
     """An evaluation before training has no epoch yet, and one after it stands where training ended."""
     if key not in records.columns:
         return None
-    return np.nan_to_num(np.fmax.accumulate(records.dense(key)), nan=0.0, posinf=np.nan, neginf=np.nan)
+    return np.nan_to_num(np.fmax.accumulate(records.counter(key)))
 
 
 def _from_the_start(steps: Floats) -> bool:

@@ -16,6 +16,7 @@ from trainhouse.records import Finding, Floats, Telling
 RATE_ROUNDING = 0.0005  # rates are rounded to three decimals
 LOSS_ROUNDING = 0.00005
 TOLERANCE = 0.02
+ABSURD = 1e15
 FASTEST_STEPS_PER_SECOND = 500  # the Trainer's own loop takes longer than 2 ms a step
 
 
@@ -40,7 +41,7 @@ def apply_summary(telling: Telling, summary: Mapping[str, float], progress: Prog
     if not runtime:
         return
     rate = summary.get("train_samples_per_second", 0.0)
-    if not step or not 0 < step < math.inf or not 0 < rate < math.inf:
+    if not step or not all(0 < figure < ABSURD for figure in (step, rate, runtime)):
         facts.offer(reported_samples_per_second=rate)
         return
     counted_steps = _counted_steps(summary, runtime, step, progress.max_steps)
@@ -81,9 +82,11 @@ def _agrees(rate: float, runtime: float, amount: float) -> bool:
 def _counted_steps(summary: Mapping[str, float], runtime: float, step: float, max_steps: float | None) -> float | None:
     """The steps that the stated rates count."""
     rate = summary.get("train_steps_per_second")
-    if rate is None or not math.isfinite(rate):
-        return max_steps
-    known = next((steps for steps in (max_steps, step) if steps and _agrees(rate, runtime, steps)), None)
+    if rate is None or not 0 <= rate < ABSURD:
+        return max_steps if max_steps and 1 <= max_steps < ABSURD else None
+    known = next(
+        (steps for steps in (max_steps, step) if steps and 1 <= steps < ABSURD and _agrees(rate, runtime, steps)), None
+    )
     return known or (round(rate * runtime) if rate * TOLERANCE >= RATE_ROUNDING else None)
 
 
@@ -94,7 +97,7 @@ def _session_steps(
     if counted_steps and counted_steps < step:
         return counted_steps
     steps, losses, mean_loss = progress.loss_steps, progress.losses, summary.get("train_loss", math.nan)
-    if steps is not None and losses is not None and len(losses) and np.all((losses >= 0) & (losses < 1e100)):
+    if steps is not None and losses is not None and len(losses) and np.all((losses >= 0) & (losses < ABSURD**2)):
         # The closing loss is the last session's sum over all steps, so a resume leaves it below the history's mean.
         sums = losses * np.diff(steps, prepend=0)
         if 0 <= (mean_loss + LOSS_ROUNDING) * step < (1 - TOLERANCE) * sums.sum():
@@ -110,11 +113,11 @@ def _session_steps(
 def _sample_counts(stated_per_step: float, step: float, progress: Progress) -> tuple[float, float | None]:
     """Samples per step and per epoch. A plan in epochs counts every sample, also those that fill no whole step."""
     epoch, epochs, max_steps = progress.epoch, progress.planned_epochs, progress.max_steps
-    if not epoch or not 0 < epoch < math.inf:
+    if not epoch or not 1 / ABSURD < epoch < ABSURD:
         return stated_per_step, None
     epoch_error = 0.005 / epoch if round(epoch, 2) == epoch and epoch % 1 else 0.0
     steps_per_epoch = step / epoch
-    if epochs and max_steps and max_steps % epochs == 0:
+    if epochs and max_steps and epochs >= 1 and max_steps % epochs == 0:
         gap = abs(max_steps / epochs - steps_per_epoch)
         if gap < 1 + epoch_error * steps_per_epoch and epoch_error < TOLERANCE:
             epoch_samples = round(stated_per_step * max_steps / epochs)

@@ -14,6 +14,8 @@ def duration_seconds(text: object) -> float | None:
         return None
     if clock := CLOCK.fullmatch(text):
         return sum(float(part or 0) * unit for part, unit in zip(clock.groups(), (86400, 3600, 60, 1), strict=True))
-    amounts = [(float(number), unit_seconds(unit) or 0) for number, unit in AMOUNT.findall(text)]
+    amounts = [
+        (float(number), unit_seconds("day" if unit == "d" else unit) or 0) for number, unit in AMOUNT.findall(text)
+    ]
     is_duration = not AMOUNT.sub("", text) and all(unit for _, unit in amounts)
     return sum(number * unit for number, unit in amounts) if is_duration else None

@@ -47,10 +47,10 @@ AMP_SWITCHES = ("amp", "use_amp", "native_amp", "apex_amp", "mixed_precision", "
 PRECISIONS = {
     "bf16": r"bf16|bfloat16",
     "fp8": r"fp8|float8",
-    "fp16": r"fp16|float16|half|^16(?:-|$)",
+    "fp16": r"fp16|float16|^half$|^16(?=-|$)",
     "tf32": r"tf32",
-    "fp32": r"fp32|float32|single|^32(?:-|$)",
-    "fp64": r"fp64|float64|double|^64(?:-|$)",
+    "fp32": r"fp32|float32|^single$|^32(?=-|$)",
+    "fp64": r"fp64|float64|^double$|^64(?=-|$)",
     "amp": r"amp|autocast",
 }
 # Settings under these describe something else than the training: `lr_scheduler.max_epochs`, `teacher.model`.
