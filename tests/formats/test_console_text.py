@@ -40,6 +40,7 @@ def rows(text):
         ("[rank0]:[titan] 2024-03-15 12:30:45,250 - root - INFO - ", 0.25),
         ("03/15/2024 12:30:45 - INFO - __main__ - ", 0),
         ("03/15/2024 12:30:45 PM ", 0),
+        ("2024-03-15, 12:30:45 ", 0),
         ("15.03.2024 12:30:45 ", 0),
         ("24-03-15 12:30:45.250 - INFO: ", 0.25),
         ("Fri, 15 Mar 2024 12:30:45 train.py INFO ", 0),
@@ -101,6 +102,7 @@ def test_the_start_of_a_message_is_not_a_logger_name(prefix, message):
     [
         ("[23:59:50]", "[00:00:10]"),
         ("I1231 23:59:50.000000 7 a.py:1]", "I0101 00:00:10.000000 7 a.py:1]"),
+        ("702.5s\t103\t", "722.5s\t104\t"),
         ("03/15 11:59:50 PM", "03/16 12:00:10 AM"),
     ],
 )
@@ -117,8 +119,9 @@ def test_day_and_month_are_ordered_so_that_days_follow_each_other():
     assert [moment(time) for time in times] == [datetime(2024, 3, 1, 23), datetime(2024, 3, 2, 1)]
 
 
-def test_a_time_on_its_own_line_belongs_to_the_lines_below():
-    found = rows("2024-03-15 12:30:45\nloss 0.5\n2024-03-15 12:30:55\nloss 0.4\n")
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_a_time_on_its_own_line_belongs_to_the_lines_below(space):
+    found = rows(f"2024-03-15{space}12:30:45\nloss 0.5\n2024-03-15{space}12:30:55\nloss 0.4\n")
 
     assert found.select("line", "text", "time").rows() == [(2, "loss 0.5", NOON), (4, "loss 0.4", NOON + 10)]
 

@@ -8,19 +8,21 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from trainhouse.formats.reading.curves import EPOCH, LOGGED_EPOCH, STEP, curves_from_frame, floats
 from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.transcript import Remarks, Transcript, having, without_echoes
+from trainhouse.formats.reading.transcript import Remarks, Transcript, without_echoes
 from trainhouse.records import NO_ROLE, Curve, Floats, Grain, Reading, Split, Telling, Timer
 
 SIGNATURE = re.compile(
     r'epoch \d+(?::| \|) .*num_updates[ =]\d|^\{"epoch": .*num_updates": |^begin training epoch', re.M
 )
-RECORD = r'(?:epoch [0-9]+(?::| \|) |\{"epoch": [0-9]+, ).*num_updates[ ="].*'
+OLD_LAYOUT = re.compile(r'^\| epoch \d|"wall": "?\d+"?, "train_wall"', re.MULTILINE)
+RECORD = r'(?:epoch [0-9]+(?::| \|) |\{"epoch": [0-9]+, ).*(?:num_updates[ ="]|valid_loss).*'
 WITHIN_EPOCH = r"^epoch ([0-9]+): +(?:[0-9]+%(?:\|[^|]*\|)? *)?([0-9]+) ?/ ?([0-9]+) (?:\[[^,]*,[^,]*, )?"
 SUBSET = r"valid on '([^']+)' subset"
 REWRITES = (
@@ -54,30 +56,33 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    transcript = Transcript.scan(log.console, {"records": _records}, REMARKS)
+    transcript = Transcript.scan(log.console, {"records": (RECORD, _records)}, REMARKS)
     records, _ = with_plain_labels(transcript.tables["records"])
     counters = [label for label in records.columns if label.endswith("num_updates")]
     if not counters or "epoch" not in records.columns:
         return Reading()
     records = records.with_columns(pl.coalesce(counters).alias(STEP)).drop(counters).rename({"epoch": LOGGED_EPOCH})
-    records = _with_epochs(records.drop_nulls([STEP, LOGGED_EPOCH]))
+    # Early versions validate after the epoch's averages, and do not repeat the number of updates.
+    records = _with_epochs(records.with_columns(pl.col(STEP).forward_fill()).drop_nulls([STEP, LOGGED_EPOCH]))
     parts = {str(tag): part.drop(TAG) for (tag,), part in records.group_by(TAG, maintain_order=True)}
     tellings = split_launches(_curves(parts), transcript.lines_of(BANNER))
+    is_old = bool(OLD_LAYOUT.search(log.console.sample))
     for telling, remarks in transcript.around(tellings):
         _add_facts(telling, remarks)
-        _settle_timers(telling, is_old=bool(re.search(r"^\| epoch \d", log.console.sample, re.MULTILINE)))
+        _settle_timers(telling, is_old)
     return transcript.reading(tellings)
 
 
 def _records(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = having(rows, RECORD).with_columns(pl.col("text").str.extract(RECORD, 0))
+    rows = rows.with_columns(pl.col("text").str.extract(RECORD, 0))
     text = fields = pl.col("text")
     for pattern, replacement in REWRITES:
         fields = fields.str.replace_all(pattern, replacement)
     tag = pl.coalesce(
         text.str.extract(SUBSET),
         text.str.extract(r'"([^"]+)_num_updates"'),
-        pl.when(text.str.contains(r"^epoch [0-9]+ \|")).then(pl.lit(TRAIN)).otherwise(pl.lit(INNER)),
+        text.str.extract(r'"(valid)_loss"'),
+        pl.when(text.str.contains(r'^epoch [0-9]+:|"update": ')).then(pl.lit(INNER)).otherwise(pl.lit(TRAIN)),
     )
     # fairseq may be told to validate on the subset called `train`.
     tag = pl.when(text.str.contains("valid on 'train'")).then(pl.lit("train subset")).otherwise(tag)
@@ -98,7 +103,7 @@ def _with_epochs(records: pl.DataFrame) -> pl.DataFrame:
     return records.drop("update", "_batch", "_batches", strict=False).with_columns(pl.Series(EPOCH, epochs))
 
 
-def _placed(steps: Floats, logged: Floats, stated: Floats, is_end: Any) -> Floats:
+def _placed(steps: Floats, logged: Floats, stated: Floats, is_end: NDArray[np.bool_]) -> Floats:
     known = np.where(is_end, logged, stated)
     ends = np.flatnonzero(is_end)
     if len(ends):
@@ -138,6 +143,7 @@ def _tagged_curves(
     """The json format puts the tag before each key, so that `train_wall` is there what `wall` is elsewhere."""
     is_tagged = f"{tag}_loss" in records.columns and records[f"{tag}_loss"].count() > 0
     named = {f"{tag}_{key}" if is_tagged else key: value for key, value in traits.items()}
+    named |= {label: {"role": NO_ROLE} for label in records.columns if "best" in label.split("_")}
     return curves_from_frame(without_echoes(records, LOGGED_EPOCH), grain, split, named)
 
 

@@ -48,15 +48,25 @@ PHASES = {"batch-generator": "data", "batch generator": "data"}
 def recognises(log: LogFile) -> bool:
     # Start-up output of many ranks can be all that the sample shows.
     sample = log.console.sample
-    return STEP_TIME in sample or BANNER in sample or "] datetime: " in sample or BANNER in log.head_text
+    return (
+        STEP_TIME in sample
+        or "lm loss value: " in sample
+        or BANNER in sample
+        or "] datetime: " in sample
+        or BANNER in log.head_text
+    )
 
 
 def read(log: LogFile) -> Reading:
-    extracts = {"iterations": _iterations, "evaluations": _evaluations, "timers": _timers}
-    transcript = Transcript.scan(log.console, extracts, REMARKS)
+    kinds = {
+        "iterations": (STEP_TIME, _iterations),
+        "timers": (TIMER_LINE, _timers),
+        "evaluations": (EVALUATION, _evaluations),
+    }
+    transcript = Transcript.scan(log.console, kinds, REMARKS)
     iterations, _ = with_plain_labels(transcript.tables.pop("iterations"))
-    if "iteration" not in iterations.columns:
-        return Reading()
+    if "iteration" not in iterations.columns:  # a launch may only evaluate
+        iterations = pl.DataFrame(schema={LINE: pl.Int64, "iteration": pl.Float64})
     iterations = iterations.rename({"iteration": STEP})
     if iterations[STEP].has_nulls():
         iterations = iterations.drop_nulls(STEP)
@@ -80,7 +90,6 @@ def read(log: LogFile) -> Reading:
 
 
 def _iterations(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = having(rows, STEP_TIME)
     opening = rf"^(?:samples/sec: [^|]*\| )?{ITERATION}"
     if not rows["text"].str.contains(opening).all():  # other ranks write into the middle of a line
         rows = having(rows, ITERATION).with_columns(pl.col("text").str.extract(f"{opening[1:]}.*", 0))
@@ -88,9 +97,6 @@ def _iterations(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _evaluations(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = having(rows, EVALUATION)
-    if rows.is_empty():
-        return pl.DataFrame()
     heads = rows["text"].str.extract_groups(EVALUATION).struct.unnest()
     return labelled_numbers(rows.with_columns(pl.col("text").str.replace(EVALUATION, ""))).hstack(
         heads.select(
@@ -123,9 +129,6 @@ def _evaluation_curves(evaluations: pl.DataFrame, steps: pl.DataFrame) -> list[C
 
 
 def _timers(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = having(rows, TIMER_LINE)
-    if rows.is_empty():
-        return pl.DataFrame()
     # Of `(min, max)` across ranks, the slowest rank sets the pace.
     timer = pl.col("text").str.replace(r" \.+: (?:\([0-9.]+,)?", ":").str.strip_suffix(")").str.split("|")
     name, milliseconds = (pl.col("text").str.split_exact(":", 1).struct[index].str.strip_chars() for index in (0, 1))

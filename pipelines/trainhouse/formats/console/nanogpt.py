@@ -6,22 +6,27 @@ All print a step counter and labelled numbers, and forks add their own, so every
 import re
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import POSITION_COLUMNS, STEP, curves_from_frame
-from trainhouse.formats.reading.fields import TOTAL, labelled_numbers, with_plain_labels, without_thousands_commas
+from trainhouse.formats.reading.fields import (
+    TOTAL,
+    labelled_numbers,
+    parted_at_labels,
+    with_plain_labels,
+    without_thousands_commas,
+)
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.transcript import Remarks, Transcript, having, take_total, without_echoes
+from trainhouse.formats.reading.transcript import Remarks, Transcript, take_total, without_echoes
 from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 SIGNATURES = (
     r"iter \d+: loss \S+.* time:? [\d.]+ ?ms",  # nanoGPT
     r"step \d+: train loss \S+(?: \w+)?, val loss ",
-    r"step +\d+ \| loss:? .*\| dt:? ",  # build-nanogpt
+    r"step +\d+ \| (?:train_)?loss:? .*\| (?:dt:? |norm:? .*\| tok/s)",  # build-nanogpt
     r"\d+ train [\d.]+\n\d+ train ",
     r"s:\d+ (?:trl|tel):",  # llm.c
     r"step +\d+(?:/\d+)?(?::| \|) (?:train )?loss [\d.]+ .*\d ms\b",
@@ -32,13 +37,12 @@ SIGNATURE = re.compile(f"^(?:{'|'.join(SIGNATURES)})", re.MULTILINE)
 COUNTER = r"^(?:(?:iter|[Ss]tep)[: ] *|s:)([0-9]+(?:/[0-9]+)?)(?: \([0-9.]+%\))?(?: ?[:|,] *| +)"
 BARE_COUNTER = r"^([0-9]+) (?:\| (loss )|((?:train|val|hella) ))"
 UNCOUNTED = rf"^val(?:idation)? loss:? {NUMBER}$|^HellaSwag(?: accuracy)?: [0-9]+/[0-9]+ ?= ?[0-9.]+$"
+RECORD = f"{COUNTER}|{BARE_COUNTER}|{UNCOUNTED}"
 REWRITES = (
     (r"^(HellaSwag[a-z ]*): .*=", "$1:"),
     (COUNTER, "step:$1|"),
     (BARE_COUNTER, "step:$1|$2$3"),
     (r" \((?:[-+][0-9.a-z]+z|acc [0-9.]+)\)", ""),  # llm.c: how far a value lies from recent ones
-    (r"([0-9%]|[0-9]m?s|nan|nanms) +([a-z][a-z_0-9]*:[^ ])", "$1|$2"),  # `a:1 b:2`; twice, as matches may not overlap
-    (r"([0-9%]|[0-9]m?s|nan|nanms) +([a-z][a-z_0-9]*:[^ ])", "$1|$2"),
     (r" *(?:\| \(|[|,]| \((?:took )?) *", "|"),
     (r"\)$", ""),
 )
@@ -50,12 +54,14 @@ VALIDATION = re.compile(r"(?i)^(?:tel$|val|hella|eval$)")
 BENCHMARK: dict[str, Any] = {"role": NO_ROLE, "higher_is_better": True}
 TRAITS: dict[str, dict[str, Any]] = {
     "loss": {"role": "train_loss", "priority": 2},  # above `train loss`, the estimate made at each evaluation
-    **dict.fromkeys(("trl", "train"), {"role": "train_loss"}),
-    **dict.fromkeys(("tel", "val"), {"role": "val_loss"}),
+    "trl": {"role": "train_loss"},
+    "train": {"role": "train_loss"},
+    "tel": {"role": "val_loss"},
+    "val": {"role": "val_loss"},
     **dict.fromkeys(("eval", "hella", "HellaSwag", "HellaSwag accuracy"), BENCHMARK),
-    **dict.fromkeys(("tok/s", "tok/sec"), {"role": "tokens_per_second"}),
     "norm": {"role": "grad_norm"},
 }
+TOKEN_RATES = ("tok/s", "tok/sec", "tok_s")
 SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0}
 STEP_TIMES, RUNNING_TIMES = ("time", "dt", "ms"), ("train_time", "total time")
 
@@ -65,7 +71,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    transcript = Transcript.scan(log.console, {"records": _records}, REMARKS)
+    transcript = Transcript.scan(log.console, {"records": (RECORD, _records)}, REMARKS)
     records, units = with_plain_labels(transcript.tables["records"])
     if "step" not in records.columns:
         return Reading()
@@ -80,7 +86,7 @@ def _records(rows: pl.DataFrame) -> pl.DataFrame:
     text = without_thousands_commas(pl.col("text"))
     for pattern, replacement in REWRITES:
         text = text.str.replace_all(pattern, replacement)
-    return labelled_numbers(having(rows, f"{COUNTER}|{BARE_COUNTER}|{UNCOUNTED}").lazy().with_columns(text).collect())
+    return labelled_numbers(rows.lazy().with_columns(parted_at_labels(text)).collect())
 
 
 def _with_steps(records: pl.DataFrame) -> pl.DataFrame:
@@ -102,6 +108,8 @@ def _curves(records: pl.DataFrame, units: dict[str, str]) -> list[Curve]:
     evaluated = [label for label in labels if VALIDATION.match(label)]
     is_evaluation = pl.any_horizontal(False, *(pl.col(label).is_not_null() for label in evaluated))
     traits = TRAITS | {label: {"timer": timer} for label in labels if (timer := _timer(label, units[label]))}
+    for label in set(TOKEN_RATES) & set(labels):
+        traits[label] = {"role": NO_ROLE if units[label] else "tokens_per_second"}  # `26.9K` is not 26.9
     training = curves_from_frame(without_echoes(records.filter(~is_evaluation), *labels), "step", "train", traits)
     evaluation = curves_from_frame(without_echoes(records.filter(is_evaluation), *labels), "step", "train", traits)
     in_training = {curve.label for curve in training}
@@ -139,10 +147,9 @@ def _add_facts(telling: Telling, remarks: Remarks, units: dict[str, str]) -> Non
         peak_memory_bytes=peak and int(peak[1]) << 20,
     )
     # A speedrun is timed by its last `train_time`, which leaves out the warm-up before the timer's reset.
-    clocks = [curve for curve in telling.curves if curve.label == "train_time" and units["train_time"] in SECONDS]
-    if clocks:
-        last = max(clocks, key=lambda curve: np.max(curve.at.lines if curve.at.lines is not None else 0))
-        telling.facts.offer(wall_seconds=last.values[-1] * SECONDS[units["train_time"]])
+    clocks = [curve.values[-1] for curve in telling.curves if curve.label == "train_time"]
+    if clocks and units["train_time"] in SECONDS:
+        telling.facts.offer(wall_seconds=max(clocks) * SECONDS[units["train_time"]])
 
 
 FORMAT = Format("nanogpt", Tier.CONSOLE, recognises, read)

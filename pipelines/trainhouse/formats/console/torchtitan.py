@@ -11,11 +11,16 @@ import polars as pl
 
 from trainhouse.formats.reading.console_text import rank
 from trainhouse.formats.reading.curves import STEP, curves_from_frame
-from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels, without_thousands_commas
+from trainhouse.formats.reading.fields import (
+    labelled_numbers,
+    parted_at_labels,
+    with_plain_labels,
+    without_thousands_commas,
+)
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.transcript import Remarks, Transcript, having, without_echoes
+from trainhouse.formats.reading.transcript import Remarks, Transcript, without_echoes
 from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
 
 SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
@@ -35,7 +40,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    transcript = Transcript.scan(log.console, {"records": _records}, REMARKS)
+    transcript = Transcript.scan(log.console, {"records": (RECORD, _records)}, REMARKS)
     records, _ = with_plain_labels(transcript.tables["records"])
     if "loss" in records.columns:
         records = records.filter(pl.col("loss").ne_missing(-1))  # pipeline stages that have no loss print -1
@@ -50,9 +55,10 @@ def read(log: LogFile) -> Reading:
 
 
 def _records(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = having(rows, RECORD)
     text = without_thousands_commas(pl.col("text").str.extract(RECORD, 0))
-    fields = text.str.replace_all(r"\([0-9.]+%\)", "").str.replace_all(": +", ":").str.replace_all("  +", "|")
+    fields = parted_at_labels(
+        text.str.replace_all(r"\([0-9.]+%\)", "").str.replace_all(": +", ":").str.replace_all("  +", "|")
+    )
     return labelled_numbers(rows.with_columns(fields)).hstack(rows.select(rank().alias(RANK)))
 
 

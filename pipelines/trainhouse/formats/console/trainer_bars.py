@@ -11,12 +11,11 @@ import polars as pl
 
 from trainhouse.formats.json_files.record_columns import Mask
 from trainhouse.formats.reading.curves import LINE, floats
-from trainhouse.formats.reading.transcript import having
 from trainhouse.records import Floats
 
 BAR = r"^(?:Train(?:ing)?: +)?[0-9]+%(?:\|[^|]*\|)? *(?<done>[0-9]+)/(?<total>[0-9]+) \[(?<clock>[0-9:]+)<"
+DRAWINGS_BEFORE = 4  # an evaluation bar may be drawn between the training bar and the first record
 EPOCH_ROUNDING = 0.0051  # most versions print two decimals
-BAR_SCHEMA = {LINE: pl.Int64, "done": pl.Float64, "total": pl.Float64, "seconds": pl.Float64}
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,8 @@ class TrainingBar:
     total: float
 
 
-def drawings(rows: pl.DataFrame) -> pl.DataFrame:
+def drawings(bars: pl.DataFrame) -> pl.DataFrame:
     """Every bar without a description, as the Trainer draws for training and evaluation."""
-    bars = having(rows, BAR)
-    if bars.is_empty():
-        return pl.DataFrame(schema=BAR_SCHEMA)
     clock = pl.col("clock").str.split(":").list
     parts = (clock.get(-1 - index, null_on_oob=True).cast(pl.Float64, strict=False) * 60**index for index in range(3))
     return bars.select(pl.col("line").alias(LINE), pl.col("text").str.extract_groups(BAR).struct.unnest()).select(
@@ -43,8 +39,8 @@ def drawings(rows: pl.DataFrame) -> pl.DataFrame:
 
 def training_bar(bars: pl.DataFrame, first_line: float, last_line: float, planned: float | None) -> TrainingBar | None:
     """Of the bars near a launch's records, the one that ran longest. Evaluations run inside it."""
-    during = bars.filter(pl.col(LINE).is_between(first_line, last_line))
-    nearby = during if len(during) else bars.filter(pl.col(LINE) < first_line).tail(1)
+    first, last = np.searchsorted(floats(bars[LINE]), [first_line, last_line], side="right").tolist()
+    nearby = bars[max(first - DRAWINGS_BEFORE, 0) : last]
     if nearby.is_empty():
         return None
     total = planned or nearby["total"][nearby["seconds"].arg_max() or 0]
@@ -76,7 +72,7 @@ def steps_and_seconds(bar: TrainingBar, lines: Floats, epochs: Floats, is_loss: 
 def steps_from_epochs(epochs: Floats, is_loss: Mask, per_epoch: float) -> Floats | None:
     """Exact where epochs are whole or printed in full, or where one logging interval explains every rounded epoch."""
     known = np.nan_to_num(np.fmax.accumulate(epochs))
-    steps = np.round(known * per_epoch)
+    steps: Floats = np.round(known * per_epoch)
     if np.all((known % 1 == 0) | (np.round(known, 4) != known)) or EPOCH_ROUNDING * per_epoch < 0.5:
         return steps
     if not is_loss.any():

@@ -15,7 +15,7 @@ import polars as pl
 
 from trainhouse import limits
 from trainhouse.errors import RejectedFile
-from trainhouse.formats.reading.prefixes import STAMP, TIME, prefix_pattern
+from trainhouse.formats.reading.prefixes import ELAPSED, STAMP, TIME, prefix_pattern
 from trainhouse.formats.reading.stamps import Calendar
 
 NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
@@ -24,10 +24,17 @@ AMOUNT = r"[0-9.]+[kMGT]?"
 TQDM_CLOCK = r"\[[0-9]+:[0-9:]+[<,](?:[^\[\]\r]|\[[^\[\]\r]*\])*\]"
 TQDM = rf"(?:[0-9]+%(?:\|[^|\r]*\|)? *{AMOUNT}/{AMOUNT}|\|[^|\r]*\| *[0-9]+/[0-9?]+|{AMOUNT}[A-Za-z]+) {TQDM_CLOCK}"
 KERAS_BAR = r"^[0-9]+/(?:[0-9]+ (?:\[[=>.]+\]|━+)|Unknown )"
-BAR_HINT = r" \[[0-9]+:[0-9:]+[<,]|[0-9] \[[=>.]|━|\x08|/Unknown "
+# Several searches for one literal each are far faster than one search for any of them.
+MAY_HAVE_BARS = pl.any_horizontal(
+    pl.first().str.contains(r"<(?:[0-9]{2}:|\?)"),
+    *(
+        pl.first().str.contains(hint, literal=True)
+        for hint in ("it/s", "s/it", "/s]", "[=", "[>", "[.", "━", "\b", "/Unk")
+    ),
+)
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
-CACHED_CHUNKS = 16
+CACHED_CHARS = 256 * limits.MIB
 
 
 class Console:
@@ -43,13 +50,14 @@ class Console:
         return cls(lambda: iter([text]))
 
     def chunks(self) -> Iterator[pl.DataFrame]:
-        """At least one frame of clean rows, some 16 MB each, so that a file of any size fits in memory."""
+        """At least one frame of clean rows, a few MB each, so that a file of any size fits in memory."""
         known = list(self._cleaned)
         yield from (rows for rows, _ in known)
         if self._is_all_cleaned and len(known) == len(self._cleaned):
             return
-        cursor = known[-1][1] if known else None
+        cursor, chars = known[-1][1] if known else None, 0
         for index, (text, is_last) in enumerate(self._whole_lines()):
+            chars += len(text)
             if index < len(known):
                 continue
             cursor = cursor or Cursor.opening(text)
@@ -62,7 +70,7 @@ class Console:
             rows, cursor = cursor.clean(text)
             if is_last and text and not text.endswith(("\n", "\r")):
                 self.cut_line = cursor.line
-            if index == len(self._cleaned) < CACHED_CHUNKS:
+            if index == len(self._cleaned) and chars <= CACHED_CHARS:
                 self._cleaned.append((rows, cursor))
                 self._is_all_cleaned = is_last
             yield rows
@@ -113,14 +121,14 @@ class Cursor:
         if len(text) > 3 * EXCERPT_CHARS:
             starts = (0, len(text) // 2, len(text) - EXCERPT_CHARS)
             text = "\n".join(text[start : start + EXCERPT_CHARS] for start in starts)
-        excerpt = re.sub(ESCAPES, "", text).replace("\r\n", "\n")
+        excerpt = re.sub(ESCAPES, "", text).replace("\r\n", "\n").replace("\xa0", " ")
         prefix = prefix_pattern(excerpt)
-        if not re.search(":[0-9][0-9]:", excerpt):
+        if not re.search(":[0-9][0-9]:|s\t", excerpt):
             return cls(prefix, has_lone_stamps=False, calendar=None)
         lines = pl.Series(excerpt.split("\n"))
         rests = lines.str.replace(prefix, "")
         prefixes = lines.str.strip_suffix(rests)
-        timed, year_first = prefixes.str.contains(TIME), prefixes.str.contains(STAMP)
+        timed, year_first = prefixes.str.contains(f"{TIME}|{ELAPSED}"), prefixes.str.contains(STAMP)
         lone = (timed & (rests == "")).sum()
         is_year_first = year_first.sum() >= timed.sum() / 2
         return cls(prefix, lone > max(1, timed.sum() / 2), None if is_year_first else Calendar())
@@ -128,12 +136,11 @@ class Cursor:
     def clean(self, text: str) -> tuple[pl.DataFrame, Cursor]:
         """The rows of some whole lines, and the cursor for the text after them."""
         whole = pl.Series("text", [text])
-        has_bars = whole.str.contains(BAR_HINT).item()
         if "\x1b" in text or "\0" in text:
             whole = whole.str.replace_all(ESCAPES, "")
-            has_bars = has_bars or whole.str.contains(BAR_HINT).item()
         if "\xa0" in text:
             whole = whole.str.replace_all("\xa0", " ", literal=True)
+        has_bars = whole.to_frame().select_seq(MAY_HAVE_BARS).item()
         if has_bars:
             whole = whole.str.replace_all(r"\x08+", "\r").str.replace_all(TQDM, "$0\r")
         lines = whole.str.split("\n").explode()
@@ -160,7 +167,7 @@ class Cursor:
         if self.has_lone_stamps:
             lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
             parted = parted.with_columns(pl.coalesce(prefix, lone))
-        return parted.filter(text != "").collect()
+        return parted.filter(text != "").collect(engine="in-memory")
 
 
 def clean(text: str, first_line: int = 1) -> pl.DataFrame:
@@ -192,7 +199,7 @@ def _without_redraws(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(done=counts[0].str.replace(r"[^0-9.].*", "").cast(pl.Float64, strict=False), bar=identity)
         .filter(~((bar == bar.shift(-1)) & is_later).fill_null(False))
         .drop("done", "bar")
-        .collect()
+        .collect(engine="in-memory")
     )
 
 
@@ -203,15 +210,9 @@ def timestamp() -> pl.Expr:
     """
     stamp = pl.col("prefix").str.extract(STAMP, 0)
     day = stamp.str.head(10).str.replace_many(["/", "."], ["-", "-"]).str.to_date("%Y-%m-%d", strict=False)
-    clock = stamp.str.slice(11).str.strip_chars_start(" ,-").str.replace(",", ":", literal=True)
-    hours, minutes, seconds, fraction = (clock.str.split_exact(":", 3).struct[index] for index in range(4))
-    return (
-        day.cast(pl.Float64) * 86400
-        + hours.cast(pl.Float64) * 3600
-        + minutes.cast(pl.Float64) * 60
-        + seconds.cast(pl.Float64)
-        + ("0." + fraction.fill_null("0")).cast(pl.Float64)
-    ).alias("prefix")
+    hours, minutes = (stamp.str.slice(start, 2).cast(pl.Float64) for start in (11, 14))
+    seconds = stamp.str.slice(17).str.replace_many([",", ":"], [".", "."]).cast(pl.Float64)
+    return day.cast(pl.Float64) * 86400 + hours * 3600 + minutes * 60 + seconds
 
 
 def rank() -> pl.Expr:

@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-TIME = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+|[,:][0-9]{3}(?:[0-9]{3})?)?"
-STAMP = rf"[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}[ T_,-]{{1,2}}{TIME}"
+FRACTION = r"(?:\.[0-9]+|[,:][0-9]{3}(?:[0-9]{3})?)?"
+TIME = rf"[0-9]{{1,2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
+STAMP = rf"[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}[ T_-][0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
 MONTH_NAME = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
-SHORT_DATE = r"[0-9]{1,2}[-/.][0-9]{1,2}(?:[-/.][0-9]{2}(?:[0-9]{2})?)?"
+SHORT_DATE = r"[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?"
 NAMED_DATE = (
     rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?"
     rf"(?:(?:{MONTH_NAME}) +[0-9]{{1,2}}|[0-9]{{1,2}}[ -](?:{MONTH_NAME}))(?:,?[ -][0-9]{{4}})?"
 )
 ZONE = r"(?:Z|[+-][0-9]{2}:?[0-9]{2}| UTC)"
 # `10/100 0:01:02` is a counter and a duration, so a date with no year needs two digits a field.
-DATE = r"(?:[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-3][0-9][-/][0-3][0-9])"
+DATE = r"(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-3][0-9][-/][0-3][0-9])"
 LATE_YEAR = r"(?: [A-Z]{3,4})? 20[0-9]{2}"  # as `date` prints it
 TIME_ALONE = r"[0-2][0-9]:[0-9]{2}:[0-9]{2}(?:[.,][0-9]{3,9})?"
 WHEN = rf"(?:{STAMP}|{DATE},? {TIME}|{NAMED_DATE},? {TIME}(?:{LATE_YEAR})?|{TIME_ALONE})(?: [AP]M)?{ZONE}?"
@@ -32,7 +33,9 @@ AFTER_LEVEL = (
     rf"(?:\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}|{SOURCE} *(?:- |\||: )|{NAME}\.py: *[0-9]+:? )"
 )
 
+ELAPSED = r"([0-9]{1,7}\.[0-9])s\t[0-9]+\t"  # Kaggle: seconds since the start, and a line number
 LAUNCHERS = (
+    ELAPSED,
     r"\[(?:rank|default) ?[0-9]+\]:?",  # torchrun
     r"\[(?:[0-9]+,)?[0-9]+\]<std(?:out|err)>:",  # mpirun, horovodrun
     r"\([A-Za-z0-9_. ]*pid=[0-9]+(?:, ip=[0-9.]+)?\)",  # Ray, SkyPilot

@@ -8,10 +8,11 @@ from datetime import date
 
 import polars as pl
 
-from trainhouse.formats.reading.prefixes import MONTH_NAME, NAMED_DATE, SHORT_DATE, STAMP
+from trainhouse.formats.reading.prefixes import ELAPSED, MONTH_NAME, NAMED_DATE, SHORT_DATE, STAMP
 
 DAY = 86400
 UNDATED_YEAR = 1901  # before 1970, so that such times make a clock but never pass for a date
+UNDATED_START = (date(UNDATED_YEAR, 1, 1) - date(1970, 1, 1)).total_seconds()
 MONTHS = MONTH_NAME.split("|")
 FIELDS = (
     rf"(?:(?<date>{NAMED_DATE}|{SHORT_DATE}|[IWEF][0-9]{{3,4}}),? )?"
@@ -31,6 +32,9 @@ class Calendar:
 
     def restamped(self, prefixes: pl.Series) -> tuple[pl.Series, Calendar]:
         """Each prefix led by its time written year first, and the calendar for the rows that follow."""
+        elapsed = prefixes.str.extract(f"^{ELAPSED}").cast(pl.Float64)
+        if elapsed.count():
+            return _led_by(elapsed + UNDATED_START, prefixes), self
         fields = prefixes.str.extract_groups(FIELDS).struct.unnest()
         fields = fields.with_columns(
             pl.when(~prefixes.str.contains(STAMP)).then(pl.concat_str("date", "year", separator=" ", ignore_nulls=True))
@@ -44,7 +48,7 @@ class Calendar:
         if is_dated:
             midnights = {text: _midnight(text, calendar.layout, self.year) for text in written}
         else:
-            midnights = {"": _midnight("01/01", "md", UNDATED_YEAR)}
+            midnights = {"": UNDATED_START}
         hour = pl.col("hour").cast(pl.Int64)
         hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "P"))
         seconds = fields.select(
@@ -59,10 +63,8 @@ class Calendar:
         if is_dated and any(_has_year(text) for text in written):
             turn_days = 0
         days = turned.fill_null(False).cum_sum().cast(pl.Int64) * turn_days + self.days_passed
-        micros = ((seconds + days * DAY) * 1e6).round().cast(pl.Int64)
-        stamps = micros.cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.6f ")
         calendar = replace(calendar, days_passed=days[-1], last_seconds=seconds.forward_fill()[-1] or self.last_seconds)
-        return stamps.fill_null("") + prefixes, calendar
+        return _led_by(seconds + days * DAY, prefixes), calendar
 
     def _likeliest_layout(self, written: list[str]) -> str:
         """The reading under which all dates exist and lie closest together; of equals, the commonest in loggers."""
@@ -74,6 +76,11 @@ class Calendar:
             return -len(known), max(known, default=0) - min(known, default=0)
 
         return min((usual, "mdy", "dmy", "ymd"), key=cost)
+
+
+def _led_by(seconds: pl.Series, prefixes: pl.Series) -> pl.Series:
+    moments = (seconds * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
+    return moments.dt.to_string("%Y-%m-%d %H:%M:%S%.6f ").fill_null("") + prefixes
 
 
 def _has_year(written: str) -> bool:

@@ -6,16 +6,21 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from trainhouse.formats.reading.console_text import Console
-from trainhouse.formats.reading.curves import STEP
+from trainhouse.formats.reading.curves import LINE, STEP
 from trainhouse.formats.reading.fields import TOTAL
 from trainhouse.records import Reading, Telling
 
+LineKind = tuple[str, Callable[[pl.DataFrame], pl.DataFrame]]
+"""A pattern, and what turns the rows that contain it into records."""
 FIGURE = re.compile(r" *-?[0-9][0-9.]*(?:[eE][-+]?[0-9]*)?")
+NO_RECORDS = pl.DataFrame(schema={LINE: pl.Int64})
 ROWS_COMPARED = 300
 MAX_REMARK_CHARS = 20_000
 
@@ -46,19 +51,35 @@ class Transcript:
     cut_line: int | None  # of a last record that is not whole, and was left out
 
     @classmethod
-    def scan(
-        cls, console: Console, extracts: Mapping[str, Callable[[pl.DataFrame], pl.DataFrame]], remark_pattern: str
-    ) -> Transcript:
-        parts: dict[str, list[pl.DataFrame]] = {name: [] for name in extracts}
-        remarks, cut_line = [], None
-        for rows in console.chunks():
-            if len(rows) and rows["line"][-1] == console.cut_line and _ends_short(rows):
+    def scan(cls, console: Console, kinds: Mapping[str, LineKind], remark_pattern: str) -> Transcript:
+        """A row belongs to the first kind that matches it, so name the commonest first."""
+        chunks = console.chunks()
+        cut_line = None
+
+        def parse(rows: pl.DataFrame) -> tuple[list[pl.DataFrame], list[tuple[int, str]]]:
+            nonlocal cut_line
+            if len(rows) and rows["line"][-1] == console.cut_line and ends_short(rows):
                 rows, cut_line = rows.head(-1), console.cut_line
-            for name, extract in extracts.items():
-                parts[name].append(extract(rows))
-            remarks += [(line, text[:MAX_REMARK_CHARS]) for line, text, *_ in having(rows, remark_pattern).iter_rows()]
-        tables = {name: pl.concat(frames, how="diagonal_relaxed") for name, frames in parts.items()}
-        return cls(tables, remarks, cut_line)
+            tables = []
+            for pattern, extract in kinds.values():
+                found = rows["text"].str.contains(pattern)
+                tables.append(extract(rows.filter(found)) if found.any() else NO_RECORDS)
+                rows = rows.filter(~found) if found.any() else rows
+            remarks = having(rows, remark_pattern).iter_rows()
+            return tables, [(line, text[:MAX_REMARK_CHARS]) for line, text, *_ in remarks]
+
+        parsed = [parse(next(chunks))]
+        with ThreadPoolExecutor(1) as worker:  # parses one chunk while the next is read and cleaned
+            under_way: list[Future[Any]] = []
+            for rows in chunks:
+                parsed += [future.result() for future in under_way]
+                under_way = [worker.submit(parse, rows)]
+            parsed += [future.result() for future in under_way]
+        tables = {
+            name: pl.concat([frames[index] for frames, _ in parsed], how="diagonal_relaxed", rechunk=False)
+            for index, name in enumerate(kinds)
+        }
+        return cls(tables, [remark for _, remarks in parsed for remark in remarks], cut_line)
 
     def lines_of(self, pattern: str) -> list[int]:
         return [line for line, text in self.remarks if re.search(pattern, text)]
@@ -81,8 +102,7 @@ class Transcript:
 
 
 def having(rows: pl.DataFrame, pattern: str) -> pl.DataFrame:
-    found = rows["text"].str.contains(pattern)
-    return rows.filter(found) if found.any() else rows.clear()
+    return rows.filter(rows["text"].str.contains(pattern))
 
 
 def without_echoes(records: pl.DataFrame, *labels: str) -> pl.DataFrame:
@@ -100,7 +120,7 @@ def take_total(telling: Telling) -> float | None:
     return float(totals[0].values[-1]) if totals else None
 
 
-def _ends_short(rows: pl.DataFrame) -> bool:
+def ends_short(rows: pl.DataFrame) -> bool:
     """Whether a last row with no line end is only the start of what rows like it hold."""
     *earlier, last = rows["text"].tail(ROWS_COMPARED).str.head(MAX_REMARK_CHARS)
     if rows["is_bar"][-1]:

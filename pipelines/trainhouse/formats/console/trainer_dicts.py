@@ -1,0 +1,98 @@
+"""The dictionaries that the Hugging Face Trainer prints, as one record each."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from trainhouse.formats.json_files.record_columns import Mask
+from trainhouse.formats.json_files.trainer_records import SUMMARY_KEYS
+from trainhouse.formats.reading.console_text import NUMBER
+from trainhouse.formats.reading.curves import floats
+from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
+from trainhouse.formats.reading.transcript import having
+from trainhouse.records import Floats
+
+RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
+MEASURED = r"""['"](?:loss|eval_[^'"]*|[^'"]*_runtime|learning_rate)['"]: """
+# Settings have some of the same keys, and a script may print the whole history again as a list.
+NOT_A_RECORD = r"""['"](?:output_dir|num_train_epochs|per_device_train_batch_size|eval_steps)['"]: |\}, \{"""
+CLOSING_METRIC = rf"^((?:eval|test|predict)_[A-Za-z0-9_/@.-]+) += +({NUMBER})$"  # under `***** eval metrics *****`
+REWRITES = (
+    ('"', "'"),
+    (r"(?:tensor|np\.float[0-9]+|array)\(([^,()\[]+)[^()]*\)", "$1"),
+    (r"'global_step/max_steps': '([0-9]+)/([0-9]+)'", "'step': $1, 'max_steps': $2"),  # ms-swift
+)
+SWIFT_CLOCK = r"'elapsed_time': '(?:([0-9]+)d )?(?:([0-9]+)h )?(?:([0-9]+)m )?([0-9]+)s'"
+PAIR = rf"'[^':=|,]+': '?{NUMBER}'?[,}}]"
+NESTING = re.compile(r"'([^']*)': (\{|[^,{}]*)|\}")
+TEXT_HASH = "_text_hash"
+FOUR_DIGITS = 0.0006  # how far a figure printed to four significant digits may be off
+
+
+def records(rows: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("text").str.extract(RECORD, 0)
+    for pattern, replacement in REWRITES:
+        text = text.str.replace_all(pattern, replacement)
+    rows = having(rows, MEASURED).lazy().filter(~pl.col("text").str.contains(NOT_A_RECORD)).with_columns(text).collect()
+    if len(nested := rows["text"].str.contains(": {", literal=True).arg_true()):
+        rows = rows.with_columns(rows["text"].scatter(nested, [_flattened(text) for text in rows["text"][nested]]))
+    fields = pl.col("text").str.extract_all(PAIR).list.join("").str.replace_many(["'", "}", ","], ["", "|", "|"])
+    numbers = labelled_numbers(rows.with_columns(fields))
+    if rows["text"].str.contains(SWIFT_CLOCK).any():
+        parts = rows["text"].str.extract_groups(SWIFT_CLOCK).struct.unnest().cast(pl.Float64)
+        days, hours, minutes, _ = parts.fill_null(0)
+        numbers = numbers.with_columns(elapsed_time=parts[:, -1] + 60 * minutes + 3600 * hours + 86400 * days)
+    return numbers.with_columns(rows["text"].hash().alias(TEXT_HASH))
+
+
+def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
+    return labelled_numbers(rows.with_columns(pl.col("text").str.replace(" +=", ":")))
+
+
+def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
+    """Each machine or handler may print every record, and scripts print again what the Trainer returns."""
+    frame = with_plain_labels(frame)[0]
+    repeats = frame[TEXT_HASH].rle().struct.field("len")
+    is_repeat = frame[TEXT_HASH].eq_missing(frame[TEXT_HASH].shift()).to_numpy()
+    is_loss, has_step = has(frame, "loss"), has(frame, "step")
+    if not (repeats[0] > 1 and repeats.median() == repeats[0]):  # a stuck run repeats itself too, but not at first
+        is_repeat = is_repeat & ~is_loss
+    if (is_loss & ~has_step).any():  # then records with a step are the stored history
+        is_repeat = is_repeat | has_step
+    runtimes = np.where(is_summary(frame), dense(frame, "train_runtime"), np.nan)
+    trained = np.flatnonzero(is_loss | is_summary(frame))
+    echoed = trained[1:][np.isclose(runtimes[trained[1:]], runtimes[trained[:-1]], rtol=FOUR_DIGITS)]
+    return frame.drop(TEXT_HASH).filter(~(is_repeat | np.isin(np.arange(len(frame)), echoed)))
+
+
+def has(frame: pl.DataFrame, *keys: str) -> Mask:
+    present = np.zeros(len(frame), np.bool_)
+    for key in set(keys) & set(frame.columns):
+        present |= frame[key].is_not_null().to_numpy()
+    return present
+
+
+def dense(frame: pl.DataFrame, key: str) -> Floats:
+    return floats(frame[key]) if key in frame.columns else np.full(len(frame), np.nan)
+
+
+def is_summary(frame: pl.DataFrame) -> Mask:
+    """An evaluation on the training set has a summary's keys and further metrics."""
+    usual = {*SUMMARY_KEYS, "train_loss"}
+    metrics = [key for key in frame.columns if re.fullmatch(r"train_\w+", key) and key not in usual]
+    return has(frame, "train_runtime") & ~has(frame, "loss", *metrics)
+
+
+def _flattened(text: str) -> str:
+    """`{'eval_f1': {'f1': 0.5}}` becomes `'eval_f1/f1': 0.5,`."""
+    path: list[str] = []
+    pairs = []
+    for key, value in NESTING.findall(text):
+        if value == "{":
+            path.append(key)
+        elif not key:
+            del path[-1:]
+        else:
+            pairs.append(f"'{'/'.join([*path, key])}': {value},")
+    return " ".join(pairs)

@@ -1,0 +1,85 @@
+import pytest
+
+from samples import curve, read_text
+from trainhouse.records import Timer
+
+
+def telling_of(text):
+    name, reading = read_text(text)
+    assert name == "nanogpt"
+    (telling,) = reading.tellings
+    return telling
+
+
+def points(found):
+    return list(zip(found.at.steps.tolist(), found.values.tolist(), strict=True))
+
+
+def test_the_mfu_placeholder_is_no_measurement_and_the_estimate_is_not_the_main_loss():
+    telling = telling_of(
+        "step 0: train loss 4.2000, val loss 4.3000\n"
+        "iter 0: loss 4.1000, time 9000.00ms, mfu -100.00%\n"
+        "iter 10: loss 3.0000, time 50.00ms, mfu 7.00%\n"
+    )
+
+    assert points(curve(telling, "mfu")) == [(10, 7)]
+    assert curve(telling, "loss").priority > curve(telling, "train loss").priority
+    assert curve(telling, "time").timer == Timer("train", "sampled_step", 0.001)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (
+            "step    4/74 | loss 3.500000 (+nanz)| norm 1.2500 (-0.30z)| lr 1.00e-04 | 80.50 ms | 40.0% bf16 MFU | 500 tok/s",
+            {"loss": 3.5, "norm": 1.25, "lr": 0.0001, "ms": 80.5, "bf16 MFU": 40, "tok/s": 500},
+        ),
+        ("step    4/74: train loss 3.500000 (80.500000 ms, 500 tok/s)", {"train loss": 3.5, "ms": 80.5, "tok/s": 500}),
+        ("step 4: train loss 3.500000 (took 80.500000 ms)", {"train loss": 3.5, "ms": 80.5}),
+        ("step    4/74 | train loss 3.500000 | (80.50 ms | 500 tok/s)", {"train loss": 3.5, "ms": 80.5, "tok/s": 500}),
+        ("step     4 | loss: 3.500000 | dt: 80.50ms | tok/sec: 12,500", {"loss": 3.5, "dt": 80.5, "tok/sec": 12500}),
+        ("step 00004/00074 (5.41%) | loss: 3.500000 | dt: 80.50ms", {"loss": 3.5, "dt": 80.5}),
+        ("s:4 trl:3.5000 lr:0.000100 norm:1.25", {"trl": 3.5, "lr": 0.0001, "norm": 1.25}),
+        ("iter 4: loss 3.5000, aux:0.5000  time 80.50ms", {"loss": 3.5, "aux": 0.5, "time": 80.5}),
+    ],
+)
+def test_each_descendants_training_line(line, expected):
+    telling = telling_of(f"{line}\n")
+
+    assert {c.label: points(c) for c in telling.curves} == {label: [(4, value)] for label, value in expected.items()}
+
+
+@pytest.mark.parametrize("counters", [("1/2", "2/2"), ("0", "1")])
+def test_an_evaluation_without_a_counter_stands_at_the_steps_done(counters):
+    training = "".join(f"step {counter} | loss 3.5 | dt 80.5 ms\n" for counter in counters)
+
+    telling = telling_of(f"val loss 9.5\n{training}val loss 3.25\nHellaSwag: 25/100 = 0.25\n")
+
+    assert points(curve(telling, "val loss")) == [(0, 9.5), (2, 3.25)]
+    assert points(curve(telling, "HellaSwag")) == [(2, 0.25)]
+
+
+def test_the_three_column_log_file_of_build_nanogpt():
+    telling = telling_of("0 val 10.9\n0 hella 0.25\n0 train 10.95\n1 train 10.5\n")
+
+    assert points(curve(telling, "train", role="train_loss")) == [(0, 10.95), (1, 10.5)]
+    assert points(curve(telling, "val", role="val_loss")) == [(0, 10.9)]
+
+
+def test_a_speedrun_is_timed_by_its_last_train_time():
+    telling = telling_of(
+        'print0(f"step:{step}/{train_steps} val_loss:{val_loss:.4f}")\n'
+        "step:10/12 train_loss:5.0000 train_time:9000ms step_avg:nanms\n"
+        "step:11/12 train_loss:4.0000 train_time:200ms step_avg:nanms\n"
+        "step:12/12 train_loss:3.0000 train_time:400ms step_avg:200.00ms\n"
+        "step:12/12 val_loss:3.5000 train_time:500ms step_avg:250.00ms\n"
+    )
+
+    assert (telling.facts.wall_seconds, telling.facts.planned_steps) == (0.5, 12)
+    assert points(curve(telling, "step_avg", split="train")) == [(12, 200)]
+
+
+def test_a_rate_in_thousands_is_not_taken_for_tokens_per_second():
+    telling = telling_of("step 4 | train_loss 3.5 | norm 0.25 | time 80.5 ms | tok/sec 26.5K\n")
+
+    assert curve(telling, "tok/sec").role == "none"

@@ -1,0 +1,58 @@
+from samples import curve, read_text
+
+
+def step(number, loss="3.5000", rank=0):
+    return (
+        f"[rank{rank}]:[titan] 2025-02-03 10:00:{number:02d},000 - root - INFO - \x1b[31mstep: {number:2}  "
+        f"\x1b[32mloss: {loss:>7}  memory:  9.50GiB(12.00%)  tps: 12,34{rank}  tflops: 1,001.50  mfu: N/A\n"
+    )
+
+
+def tellings(*parts):
+    name, reading = read_text("".join(parts))
+    assert name == "torchtitan"
+    return reading.tellings
+
+
+def test_the_rate_is_per_device_and_reserved_memory_is_no_peak():
+    (telling,) = tellings(step(1))
+
+    assert {c.label: c.values[0] for c in telling.curves} == {
+        "loss": 3.5,
+        "memory": 9.5,
+        "tps": 12340,
+        "tflops": 1001.5,
+    }
+    assert curve(telling, "tps").role == "device_tokens_per_second"
+    assert telling.facts.peak_memory_bytes is None
+
+
+def test_ranks_that_log_the_same_steps_give_one_curve():
+    (telling,) = tellings(step(1, rank=1), step(2, rank=1), step(1), step(2))
+
+    assert curve(telling, "loss").at.lines.tolist() == [3, 4]
+
+
+def test_a_pipeline_stage_without_a_loss_is_passed_over():
+    (telling,) = tellings(step(1, "-1.0000"), step(1, rank=3))
+
+    assert curve(telling, "loss").values.tolist() == [3.5]
+
+
+def test_validation_is_a_curve_of_its_own():
+    (telling,) = tellings(step(5), "validate step:  5  loss:  3.9000  memory:  9.50GiB(12.00%)  tps: 40,000\n")
+
+    assert curve(telling, "loss", split="validation").values.tolist() == [3.9]
+    assert curve(telling, "tps", split="validation").role == "none"
+
+
+def test_the_plan_is_read_from_the_2024_banner_with_its_mesh():
+    (telling,) = tellings(
+        "Building 2-D device mesh with ['dp', 'tp'], [4, 2]\n",
+        "Training starts at step 11, with local batch size 2, global batch size 8, sequence length 64, total steps 50\n",
+        "step: 20  loss:  3.5000  memory:  9.50GiB(12.00%)  wps: 900  mfu: 20.00% it/s: 0.5\n",
+    )
+
+    facts = telling.facts
+    assert (facts.world_size, facts.tokens_per_step, facts.planned_steps, facts.resumed) == (8, 512, 50, True)
+    assert [curve(telling, label).values[0] for label in ("mfu", "it/s")] == [20, 0.5]
