@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from trainhouse.formats.reading.console_text import Console, detached
+from trainhouse.formats.reading.transcript import ends_short
 
 MEAN = " (mean)"
 """Ends the name of the column that holds a label's running mean."""
@@ -42,18 +43,12 @@ def cut_record(console: Console, record: str) -> int | None:
     recent = console.scan(lambda rows: detached(rows.tail(COMPARED_ROWS))).tail(COMPARED_ROWS)
     if recent.is_empty() or recent["line"][-1] != console.cut_line:
         return None
-    last = _outline(recent["text"][-1])
-    earlier = {_outline(text) for text in recent.head(-1).filter(pl.col("text").str.contains(record))["text"]}
-    if earlier:
-        is_cut = last not in earlier and any(outline.startswith(last) for outline in earlier)
+    earlier = recent.head(-1).filter(pl.col("text").str.contains(record))
+    if len(earlier):
+        is_cut = ends_short(pl.concat([earlier, recent.tail(1)]).with_columns(is_bar=False))
     else:
         # The first record can be compared only with itself: its last number has fewer decimals than the one before.
-        decimals = re.search(r"\.(9+)[^.]*\.(9*)$", last) if re.search(record, recent["text"][-1]) else None
+        last = recent["text"][-1]
+        decimals = re.search(r"\.(\d+)[^.]*\.(\d*)$", last[-200:]) if re.search(record, last) else None
         is_cut = decimals is not None and len(decimals[2]) < len(decimals[1])
     return console.cut_line if is_cut else None
-
-
-def _outline(text: str) -> str:
-    """A line with its numbers made alike, but for their count of decimals, so that 2.3 is the start of 2.345."""
-    text = re.sub(r"(?<=\.)\d+", lambda decimals: "9" * len(decimals[0]), text[:4000])
-    return re.sub(r"(?<![.\d])-?\d+", "0", text).replace(" ", "")
