@@ -21,10 +21,10 @@ def all_formats() -> tuple[Format, ...]:
     """In the order they are asked: by tier, and within one, other packages' formats first."""
     modules = pkgutil.walk_packages(formats.__path__, f"{formats.__name__}.")
     shipped = [getattr(importlib.import_module(module.name), "FORMAT", None) for module in modules]
-    return tuple(sorted([*_plugged_in(), *filter(None, shipped)], key=lambda format_: format_.tier))
+    return tuple(sorted([*plugged_in(), *filter(None, shipped)], key=lambda format_: format_.tier))
 
 
-def _plugged_in() -> Iterator[Format]:
+def plugged_in() -> Iterator[Format]:
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
             format_ = entry.load()

@@ -1,0 +1,59 @@
+"""Building from Python."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from trainhouse.options import BuildOptions
+from trainhouse.pipeline import Progress, open_build
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    database: Path
+    build_id: int
+    runs: int
+    runs_modelled: int
+    files_seen: int
+    files_read: int
+    files_new: int
+    files_changed: int
+    files_gone: int
+    files_rejected: int
+
+
+def build(
+    paths: PathLike | Iterable[PathLike] = "raw",
+    warehouse: PathLike = "warehouse",
+    *,
+    lake: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    memory_bytes: int = BuildOptions.memory_bytes,
+    wait_seconds: float = 0,
+    rebuild: bool = False,
+) -> BuildResult:
+    """Read the logs below `paths` and publish `warehouse/warehouse.duckdb`. Raises `TrainhouseError`."""
+    given = tuple(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return run_build(
+        BuildOptions(given, os.fspath(warehouse), lake, workers, scheduler, memory_bytes, wait_seconds, rebuild)
+    )
+
+
+def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done, total: None) -> BuildResult:
+    with open_build(options, on_progress) as current:
+        from trainhouse.definitions.one_shot import materialize  # late, so that a wrong call is answered at once
+
+        materialize(current)
+        sources = current.lake.sources()
+        return BuildResult(
+            database=current.folder.database,
+            build_id=current.build_id,
+            runs=current.modelled.row_counts["dim_run"],
+            runs_modelled=current.modelled.runs_modelled,
+            files_rejected=sum(source.is_present and source.status == "rejected" for source in sources),
+            **asdict(current.changes),
+        )

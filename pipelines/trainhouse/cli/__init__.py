@@ -1,0 +1,59 @@
+"""The command line. Each module in `commands` is one command, and imports what is heavy only when it runs."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from trainhouse.cli import commands
+from trainhouse.errors import TrainhouseError
+
+FIRST_IN_HELP = ("build", "runs", "show", "compare", "cost", "spend", "gaps", "report", "sql", "export", "inspect")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"trainhouse {version('trainhouse')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn a folder of training logs into a DuckDB warehouse: what each run did, how fast, and what it cost.
+
+    \b
+    Examples:
+      trainhouse build ~/logs
+      trainhouse cost val_accuracy 93%
+      trainhouse sql "select run_name, cost_usd from dim_run"
+    """
+
+
+def create_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_overview)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in sorted(names, key=lambda name: (*FIRST_IN_HELP, name).index(name)):
+        app.command(name)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+    return app
+
+
+def main() -> None:
+    try:
+        create_app()(prog_name="trainhouse")
+    except TrainhouseError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)

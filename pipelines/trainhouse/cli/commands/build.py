@@ -1,0 +1,86 @@
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from trainhouse.cli.options import Warehouse
+from trainhouse.errors import UsageError
+from trainhouse.options import BuildOptions
+
+
+def build(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Log files, folders or URLs. [default: raw]")
+    ] = None,
+    warehouse: Warehouse = "warehouse",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if any file was rejected.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as one JSON object.")] = False,
+    summary: Annotated[
+        bool | None, typer.Option("--summary/--quiet", help="Print the table of runs. [default: in a terminal]")
+    ] = None,
+    from_lake: Annotated[
+        bool, typer.Option("--from-lake", help="Read no logs; model all runs again from the lake.")
+    ] = False,
+    wait: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Wait so long for another build to end.")] = 0,
+    lake: Annotated[str | None, typer.Option(metavar="URL", help="Keep the lake here, not in DIR/lake.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Reading processes. [default: one per core, up to 8]")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="tcp://...", help="Read on this Dask cluster.")] = None,
+    memory: Annotated[str, typer.Option(metavar="SIZE", help="Memory to stay within.")] = "2GB",
+) -> None:
+    """Read new and changed logs, and publish DIR/warehouse.duckdb.
+
+    \b
+    Examples:
+      trainhouse build ~/logs
+      trainhouse build /data/logs --warehouse /data/warehouse --json
+    """
+    import orjson
+
+    from trainhouse.api import run_build
+    from trainhouse.cli.summary import print_summary
+
+    if from_lake and paths:
+        raise UsageError("--from-lake reads no logs. Leave out the paths, or the option.")
+    given = () if from_lake else tuple(paths or BuildOptions.paths)
+    options = BuildOptions(given, warehouse, lake, workers, scheduler, _bytes(memory), wait, rebuild=from_lake)
+    with _progress(sys.stderr.isatty() and summary is not False) as on_progress:
+        result = run_build(options, on_progress)
+    if as_json:
+        print(orjson.dumps(asdict(result), default=str).decode())
+    elif summary or (summary is None and (sys.stdout.isatty() or sys.stderr.isatty())):
+        print_summary(result)
+    if strict and result.files_rejected:
+        print(
+            f"{result.files_rejected} rejected. To see why: trainhouse sql "
+            "\"select path, message from dim_source where status = 'rejected'\"",
+            file=sys.stderr,
+        )
+        raise typer.Exit(1)
+
+
+def _bytes(size: str) -> int:
+    from pydantic import ByteSize, TypeAdapter, ValidationError
+
+    try:
+        return int(TypeAdapter(ByteSize).validate_python(size))
+    except ValidationError as error:
+        raise UsageError(f"--memory {size}: this is not a size. Write it as 2GB or 1500MB.") from error
+
+
+@contextmanager
+def _progress(is_shown: bool) -> Iterator[Callable[[str, int, int], None]]:
+    if not is_shown:
+        yield lambda stage, done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total or 1)

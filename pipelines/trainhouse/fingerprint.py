@@ -1,0 +1,18 @@
+"""Notice that the code changed, so that an upgrade re-derives what it affects."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import xxhash
+
+PACKAGE = Path(__file__).parent
+
+
+def fingerprint(places: Iterable[Path]) -> str:
+    """Of the code and data in these files and folders."""
+    digest = xxhash.xxh3_64()
+    for place in places:
+        for path in sorted(place.rglob("*.*")) if place.is_dir() else [place]:
+            if path.suffix in {".py", ".sql", ".yaml", ".toml", ".csv"}:
+                digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Bring the lake up to date with the log folders."""

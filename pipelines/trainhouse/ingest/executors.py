@@ -1,0 +1,72 @@
+"""Run reading tasks in this process, in helper processes, or on a Dask cluster."""
+
+import os
+from collections.abc import Iterator
+
+from trainhouse import limits
+from trainhouse.errors import TrainhouseError
+from trainhouse.ingest.worker import Outcome, Request, Task, read_batch
+from trainhouse.lake.catalog import Shard
+
+Result = tuple[Shard, list[Outcome]]
+FILE_OVERHEAD_BYTES = 200_000  # opening and recognising a file takes about as long as reading this much
+BATCH_BYTES = 192 * limits.MIB
+WORTH_PROCESSES_BYTES = 48 * limits.MIB
+
+
+def _effort(request: Request) -> int:
+    return request.file.size + FILE_OVERHEAD_BYTES
+
+
+def default_workers() -> int:
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+
+
+def batches(requests: list[Request], workers: int) -> list[list[Request]]:
+    """Neighbouring files stay together, so that a run's points lie in few files of the lake."""
+    total = sum(map(_effort, requests))
+    size = total if total < WORTH_PROCESSES_BYTES else min(BATCH_BYTES, total // (4 * workers))
+    groups: list[list[Request]] = []
+    filled = size
+    for request in requests:
+        if filled + _effort(request) > size:
+            groups.append([])
+            filled = 0
+        groups[-1].append(request)
+        filled += _effort(request)
+    return groups
+
+
+def run_tasks(tasks: list[Task], workers: int, scheduler: str | None) -> Iterator[Result]:
+    """Results in the order of the tasks."""
+    if scheduler and tasks:
+        return _on_dask(tasks, scheduler)
+    if workers > 1 and len(tasks) > 1:
+        return _in_processes(tasks, min(workers, len(tasks)))
+    return map(read_batch, tasks)
+
+
+def _in_processes(tasks: list[Task], workers: int) -> Iterator[Result]:
+    # loky, because multiprocessing would run the user's script again in each helper.
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    threads = str(max(1, default_workers() // workers))
+    pool = ProcessPoolExecutor(workers, env={"POLARS_MAX_THREADS": threads, "OPENBLAS_NUM_THREADS": "1"})
+    try:
+        yield from pool.map(read_batch, tasks)
+    except BrokenProcessPool as error:
+        raise TrainhouseError(
+            "A reading process was killed, most likely for want of memory. Build again with --workers 1."
+        ) from error
+    finally:
+        pool.shutdown(wait=True, kill_workers=True)
+
+
+def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Result]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise TrainhouseError("--scheduler needs Dask: pip install 'trainhouse[dask]'.") from error
+    with Client(scheduler) as client:
+        for future in client.map(read_batch, tasks, pure=False):
+            yield future.result()

@@ -1,0 +1,34 @@
+"""Read the settings files among the logs: trainhouse.toml, and a runs.csv with the keys of [[run]]."""
+
+from trainhouse.errors import RejectedFile, TrainhouseError
+from trainhouse.ingest.listing import ListedFile, unreadable
+from trainhouse.ingest.opening import stored_file
+from trainhouse.lake.sources import Source
+from trainhouse.settings.parsing import FILE_NAME, parse_settings
+from trainhouse.settings.schema import Settings
+from trainhouse.settings.scope import SettingsFile, SettingsTree
+
+FORMAT_NAME = "settings"
+
+
+def read_settings(file: ListedFile) -> Settings | None:
+    """None for any other file. Wrong settings stop the build: carrying on would publish wrong costs."""
+    if file.location.rpartition("/")[2].lower() != FILE_NAME:
+        return None
+    if file.problem:
+        raise TrainhouseError(f"{file.location}: {file.problem}")
+    try:
+        with stored_file(file) as stored:
+            return parse_settings(stored.log().text(), file.location)
+    except OSError as error:
+        raise TrainhouseError(f"{file.location}: {unreadable(error)}") from error
+    except RejectedFile as error:
+        raise TrainhouseError(f"{file.location}{f':{error.line}' if error.line else ''}: {error}") from error
+
+
+def settings_tree(sources: list[Source]) -> SettingsTree:
+    return SettingsTree(
+        SettingsFile(source.location, Settings.model_validate_json(source.settings), source.is_present)
+        for source in sources
+        if source.settings is not None
+    )

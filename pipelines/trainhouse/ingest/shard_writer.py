@@ -1,0 +1,129 @@
+"""Gather many readings into one shard, so that a small file costs no Parquet file of its own."""
+
+from collections.abc import Collection
+from itertools import count
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trainhouse import limits
+from trainhouse.ingest.summaries import curve_rows, telling_row
+from trainhouse.lake.catalog import PointFile, Shard
+from trainhouse.lake.compaction import POINTS_PER_FILE, write_points, write_tables
+from trainhouse.lake.schema import POINTS, SHARD_TABLES, frame_of
+from trainhouse.lake.store import Store
+from trainhouse.records import Curve, Reading, Sidecar, Telling
+from trainhouse.redaction import redact, redact_parameter
+
+POSITION_OF_COLUMN = {
+    "line": "lines",
+    "step": "steps",
+    "epoch": "epochs",
+    "logged_epoch": "logged_epochs",
+    "timestamp": "timestamps",
+}
+Rows = dict[str, list[dict[str, Any]]]
+
+
+def storable(text: str) -> str:
+    """Bounded, and free of what DuckDB, PostgreSQL or a terminal would choke on."""
+    text = text[: limits.MAX_STORED_TEXT_CHARS]
+    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+
+
+class ShardWriter:
+    def __init__(self, store: Store, batch: int) -> None:
+        self._store = store
+        self._ids = count(batch << 32)
+        self._rows: Rows = {table: [] for table in SHARD_TABLES}
+        self._pending: list[tuple[int, Curve, int, int]] = []
+        self._pending_points = 0
+        self._point_files: list[PointFile] = []
+
+    def prepare(self, reading: Reading, forgotten: Collection[int]) -> tuple[int, Rows, list[tuple[int, Curve]]]:
+        """Turn a reading into rows without adding it, so that a faulty one leaves no trace."""
+        reading_id = next(self._ids)
+        rows: Rows = {table: [] for table in SHARD_TABLES}
+        curves: list[tuple[int, Curve]] = []
+        parts: list[Telling | Sidecar] = [*reading.tellings, *reading.sidecars]
+        for ordinal, part in enumerate(parts):
+            if ordinal in forgotten:
+                continue
+            ids = {"reading_id": reading_id, "telling_id": next(self._ids)}
+            if isinstance(part, Telling):
+                header = self._telling(part, ids, rows, curves)
+            else:
+                header = {"key": part.key, "group": part.folder, "recursive": part.recursive, **vars(part.facts)}
+            facts = {name: storable(redact(value)) for name, value in vars(part.facts).items() if type(value) is str}
+            rows["tellings"].append(
+                header | facts | ids | {"ordinal": ordinal, "is_sidecar": isinstance(part, Sidecar)}
+            )
+            rows["parameters"] += [
+                ids | {"name": storable(name), "value": storable(redact_parameter(name, value))}
+                for name, value in part.parameters.items()
+            ]
+        rows["jobs"] = [{"reading_id": reading_id, **vars(job)} for job in reading.jobs]
+        return reading_id, rows, curves
+
+    def _telling(
+        self, telling: Telling, ids: dict[str, int], rows: Rows, curves: list[tuple[int, Curve]]
+    ) -> dict[str, Any]:
+        kept = [curve for curve in telling.curves if len(curve.values)]
+        summaries = curve_rows(kept)
+        for curve, summary in zip(kept, summaries, strict=True):
+            arrays = (getattr(curve.at, name) for name in POSITION_OF_COLUMN.values())
+            if any(array is not None and len(array) != len(curve.values) for array in arrays):
+                raise ValueError(f"curve {curve.label!r} has positions and values of different lengths")
+            curves.append((next(self._ids), curve))
+            rows["curves"].append(summary | ids | {"curve_id": curves[-1][0], "label": storable(redact(curve.label))})
+        for table, notes in (("events", telling.events), ("findings", telling.findings)):
+            rows[table] += [
+                {name: getattr(note, name, None) for name in SHARD_TABLES[table]}
+                | ids
+                | {"message": storable(redact(note.message))}
+                for note in notes
+            ]
+        return telling_row(telling, summaries)
+
+    def add(self, rows: Rows, curves: list[tuple[int, Curve]]) -> None:
+        for table, new in rows.items():
+            self._rows[table] += new
+        for curve_id, curve in curves:
+            for start in range(0, len(curve.values), POINTS_PER_FILE // 2):
+                end = min(start + POINTS_PER_FILE // 2, len(curve.values))
+                self._pending.append((curve_id, curve, start, end))
+                self._pending_points += end - start
+                if self._pending_points >= POINTS_PER_FILE // 2:
+                    self._flush()
+
+    def _flush(self) -> None:
+        pieces, self._pending, self._pending_points = self._pending, [], 0
+        if not pieces:
+            return
+        lengths = [end - start for _, _, start, end in pieces]
+        points = {
+            "curve_id": pl.Series(np.repeat([curve_id for curve_id, *_ in pieces], lengths)),
+            "point_index": pl.Series(
+                np.concatenate([np.arange(start, end, dtype=np.int32) for *_, start, end in pieces])
+            ),
+            "value": pl.Series(np.concatenate([curve.values[start:end] for _, curve, start, end in pieces])),
+        }
+        for column, attribute in POSITION_OF_COLUMN.items():
+            arrays = [(getattr(curve.at, attribute), start, end) for _, curve, start, end in pieces]
+            if all(array is None for array, _, _ in arrays):
+                points[column] = pl.repeat(None, sum(lengths), dtype=POINTS[column], eager=True)
+                continue
+            joined = np.concatenate(
+                [np.full(end - start, np.nan) if a is None else a[start:end] for a, start, end in arrays]
+            )
+            joined = joined.astype(np.float64, copy=False)
+            joined[np.abs(joined) > 2.0**53] = np.nan
+            points[column] = pl.Series(joined, nan_to_null=True)
+        frame = pl.DataFrame({name: points[name].cast(dtype) for name, dtype in POINTS.items()})
+        self._point_files.append(write_points(self._store, frame))
+
+    def close(self) -> Shard:
+        self._flush()
+        tables = {table: frame_of(rows, SHARD_TABLES[table]) for table, rows in self._rows.items() if rows}
+        return Shard(write_tables(self._store, tables), self._point_files)

@@ -1,0 +1,137 @@
+"""Describe curves and tellings in a row each: where they begin and end, and what identifies them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from trainhouse.lake.sketch import TAIL_POINTS, printed_decimals, sketch
+from trainhouse.lake.sources import short_id
+from trainhouse.records import Curve, Floats, Positions, Telling
+from trainhouse.vocabulary import understand
+
+Row = dict[str, Any]
+SKETCHED_CURVES = 4
+TELLING_QUANTITIES = ("loss", "accuracy", "error", "perplexity", "score", "top5_accuracy")
+
+
+def span(at: Positions) -> Row:
+    row: Row = {}
+    for axis, counter in (("step", at.steps), ("epoch", at.epochs), ("timestamp", at.timestamps)):
+        if counter is not None and len(known := _known(counter)):
+            first, last = float(known[0]), float(known[-1])
+            row[f"first_{axis}"], row[f"last_{axis}"] = first, last
+            if last > first:
+                row[f"{axis}_interval"] = _interval(known)
+    return row
+
+
+def _known(counter: Floats) -> Floats:
+    return counter if math.isfinite(counter[0]) and math.isfinite(counter[-1]) else counter[np.isfinite(counter)]
+
+
+def _interval(counter: Floats) -> float:
+    """The usual gap between the first few points."""
+    start = counter[:8].tolist()
+    gaps = sorted(later - earlier for earlier, later in zip(start, start[1:], strict=False) if later > earlier)
+    return float(gaps[len(gaps) // 2] if gaps else (counter[-1] - counter[0]) / (len(counter) - 1))
+
+
+def curve_rows(curves: list[Curve]) -> list[Row]:
+    spans: dict[int, Row] = {}
+    sketched = {id(curve) for curve in _identifying(curves)}
+    rows = []
+    for curve in curves:
+        if id(curve.at) not in spans:
+            spans[id(curve.at)] = span(curve.at)
+        values, timer = curve.values, curve.timer
+        low, high = values.min(), values.max()
+        if not (math.isfinite(low) and math.isfinite(high)):
+            finite = values[np.isfinite(values)]
+            low, high = (finite.min(), finite.max()) if len(finite) else (None, None)
+        row = {
+            **{name: getattr(curve, name) for name in ("label", "grain", "split", "role", "scale", "priority")},
+            **spans[id(curve.at)],
+            "higher_is_better": curve.higher_is_better,
+            "mislabelled": curve.mislabelled,
+            "point_count": len(values),
+            "decimals": printed_decimals(values[:16]),
+            "first_value": values[0],
+            "last_value": values[-1],
+            "min_value": low,
+            "max_value": high,
+        }
+        if timer:
+            row |= {f"timer_{name}": getattr(timer, name) for name in ("phase", "kind", "clock", "unit_seconds")}
+        if id(curve) in sketched:
+            row |= {"sketch": sketch(values).tolist(), "tail": values[-TAIL_POINTS:].tolist()}
+        rows.append(row)
+    return rows
+
+
+def _identifying(curves: list[Curve]) -> list[Curve]:
+    """The curves that best tell one training from another. A schedule or a counter does not: runs share those."""
+
+    def rank(curve: Curve) -> tuple[int, int]:
+        meaning = understand(curve.role or curve.label)
+        known = meaning.quantity in TELLING_QUANTITIES
+        order = TELLING_QUANTITIES.index(meaning.quantity or "") if known else len(TELLING_QUANTITIES)
+        return meaning.extra_words if known else 99, order
+
+    def is_measured(curve: Curve) -> bool:
+        quantity = understand(curve.role or curve.label).quantity
+        if quantity in TELLING_QUANTITIES:
+            return True
+        changes = np.diff(curve.values[:16][np.isfinite(curve.values[:16])])
+        return quantity != "learning_rate" and bool((changes > 0).any() and (changes < 0).any())
+
+    candidates = sorted((curve for curve in curves if not curve.timer and curve.grain != "run"), key=rank)
+    measured = (curve for curve in candidates if is_measured(curve))
+    return [curve for curve, _ in zip(measured, range(SKETCHED_CURVES), strict=False)]
+
+
+def telling_row(telling: Telling, curves: list[Row]) -> Row:
+    row: Row = {
+        name: getattr(telling, name) for name in ("key", "group", "owns", "companion", "first_line", "last_line")
+    }
+    progress = [curve for curve in curves if curve["grain"] != "run"]
+    starts = []
+    for axis, slack in (("step", 1.0), ("epoch", 0.011), ("timestamp", None)):
+        first, last, interval = f"first_{axis}", f"last_{axis}", f"{axis}_interval"
+        having = [curve for curve in (progress if slack else curves) if first in curve]
+        if not having:
+            continue
+        row[first], row[last] = min(curve[first] for curve in having), max(curve[last] for curve in having)
+        if slack is None:
+            continue
+        lead = min((curve for curve in having if interval in curve), key=lambda c: (c[first], c[interval]), default={})
+        row[interval] = lead.get(interval)
+        if row[first] <= 1 and (axis == "step" or not lead):
+            starts.append(True)
+        elif lead:
+            # A sparse curve may begin at the first epoch's end; a dense one begins at once.
+            starts.append(lead[first] <= 1.5 * lead[interval] + slack or row[first] <= (1 if axis == "epoch" else 0))
+    resumed = telling.facts.resumed
+    from_start = all(starts) if starts else None
+    # "Resumed" with counters at the start means that weights were loaded for a new training.
+    row["from_start"] = True if resumed is False else False if resumed and not from_start else from_start
+    row["birthmark"] = _birthmark(telling, curves)
+    return row | vars(telling.facts)
+
+
+def _birthmark(telling: Telling, curves: list[Row]) -> str:
+    """Made of what a log says first, so it stays as the log grows or moves."""
+    if telling.key and "/" not in telling.key:
+        return short_id(telling.key)
+    progress = [curve for curve in curves if curve["grain"] != "run"] or curves
+    if not progress:
+        return short_id([(event.kind, event.message, event.occurred_at) for event in telling.events[:1]])
+
+    def start(curve: Row) -> tuple[float, ...]:
+        return tuple(curve.get(f"first_{axis}", math.inf) for axis in ("timestamp", "step", "epoch"))
+
+    earliest = min(map(start, progress))
+    opening = sorted(
+        (curve["label"], repr(float(curve["first_value"]))) for curve in progress if start(curve) == earliest
+    )
+    return short_id(earliest, opening)

@@ -1,0 +1,78 @@
+"""Keep the lake small: drop readings that were replaced or forgotten, and merge small shards."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from trainhouse.lake.catalog import Lake, PointFile, Shard, new_file_name
+from trainhouse.lake.schema import POINTS, SHARD_TABLES, conform
+from trainhouse.lake.sources import Source
+from trainhouse.lake.store import Store
+
+POINTS_PER_FILE = 2_000_000
+SMALL_SHARD_POINTS = 500_000
+SMALL_SHARDS_ALLOWED = 8
+
+
+def write_points(store: Store, points: pl.DataFrame) -> PointFile:
+    name = new_file_name("shards", "points")
+    store.write_frame(name, points)
+    first, last = points.select(first=pl.col("curve_id").min(), last=pl.col("curve_id").max()).row(0)
+    return PointFile(name, len(points), first, last)
+
+
+def write_tables(store: Store, tables: dict[str, pl.DataFrame]) -> dict[str, str]:
+    names = {table: new_file_name("shards", table) for table, frame in tables.items() if len(frame)}
+    for table, name in names.items():
+        store.write_frame(name, tables[table])
+    return names
+
+
+def compact(lake: Lake, sources: list[Source], thoroughly: bool = False) -> None:
+    """Rewrite `lake.shards`; the caller commits. `thoroughly` leaves no dead row at all."""
+    readings = [source.reading_id for source in sources]
+    forgotten = pl.DataFrame(
+        [(source.reading_id, ordinal) for source in sources for ordinal in source.forgotten],
+        schema={"reading_id": pl.Int64, "ordinal": pl.Int64},
+        orient="row",
+    )
+    live_tellings = lake.rows("tellings", readings).join(forgotten, on=["reading_id", "ordinal"], how="anti")
+    live = {
+        "telling_id": live_tellings["telling_id"].implode(),
+        "reading_id": pl.Series(readings, dtype=pl.Int64).drop_nulls().implode(),
+    }
+
+    def live_rows(shard: Shard, table: str) -> pl.DataFrame:
+        key = "telling_id" if "telling_id" in SHARD_TABLES[table] else "reading_id"
+        return lake.shard_table(shard, table).filter(pl.col(key).is_in(live[key]))
+
+    wasteful, small = [], []
+    for shard in lake.shards:
+        records = sum(len(lake.shard_table(shard, table)) for table in ("tellings", "jobs"))
+        live_records = sum(len(live_rows(shard, table)) for table in ("tellings", "jobs"))
+        points = sum(file.rows for file in shard.points)
+        live_points = live_rows(shard, "curves")["point_count"].sum()
+        if live_records < records if thoroughly else live_points + live_records <= (points + records) / 2:
+            wasteful.append(shard)
+        elif points + 100 * records < SMALL_SHARD_POINTS:
+            small.append(shard)
+    old = wasteful + (small if len(small) > SMALL_SHARDS_ALLOWED else [])
+    if not old:
+        return
+    tables = {table: pl.concat([live_rows(shard, table) for shard in old]) for table in SHARD_TABLES}
+    points_files = [write_points(lake.store, part) for part in _live_points(lake, old, tables["curves"]["curve_id"])]
+    merged = Shard(write_tables(lake.store, tables), points_files)
+    lake.shards = [shard for shard in lake.shards if shard not in old] + ([merged] if merged.tables else [])
+
+
+def _live_points(lake: Lake, shards: list[Shard], curve_ids: pl.Series) -> Iterator[pl.DataFrame]:
+    pending = pl.DataFrame(schema=POINTS)
+    for file in sorted((file for shard in shards for file in shard.points), key=lambda file: file.first_curve_id):
+        if curve_ids.is_between(file.first_curve_id, file.last_curve_id).any():
+            points = conform(lake.store.read_frame(file.name), POINTS)
+            pending = pl.concat([pending, points.filter(pl.col("curve_id").is_in(curve_ids.implode()))])
+        if len(pending) >= POINTS_PER_FILE:
+            yield pending
+            pending = pending.clear()
+    if len(pending):
+        yield pending

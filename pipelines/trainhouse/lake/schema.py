@@ -1,0 +1,106 @@
+"""The tables of the lake.
+
+Users keep their lakes for years. A column may be added, since a missing one is read as null; any other change needs
+a new FORMAT_VERSION and a migration.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from trainhouse.records import Job, RunFacts
+
+FORMAT_VERSION = 1
+Schema = dict[str, Any]
+TIME = pl.Datetime("us")
+
+
+def schema_of(model: type[BaseModel]) -> Schema:
+    """The column type of each field of a flat pydantic model."""
+    types = {"integer": pl.Int64, "number": pl.Float64, "boolean": pl.Boolean, "string": pl.String}
+    formats = {"date-time": TIME, "date": pl.Date}
+    fields = model.model_json_schema(by_alias=False)["properties"]
+    kinds = {name: field.get("anyOf", [field])[0] for name, field in fields.items()}
+    return {name: formats.get(kind.get("format")) or types[kind["type"]] for name, kind in kinds.items()}
+
+
+def columns(dtype: Any, names: str) -> Schema:
+    return dict.fromkeys(names.split(), dtype)
+
+
+def frame_of(rows: Iterable[Mapping[str, Any]], schema: Schema) -> pl.DataFrame:
+    """Rows may leave columns out, or have more."""
+    rows = list(rows)
+    return pl.DataFrame({name: [row.get(name) for row in rows] for name in schema}, schema=schema, strict=False)
+
+
+def conform(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    """Give a stored table the columns that were added since it was written."""
+    missing = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in frame.columns]
+    return frame.with_columns(missing).select(*schema) if missing else frame
+
+
+FACTS = schema_of(RunFacts)
+SPAN = columns(
+    pl.Float64,
+    "first_step last_step step_interval first_epoch last_epoch epoch_interval first_timestamp last_timestamp",
+)
+
+POINTS: Schema = {
+    "curve_id": pl.Int64,
+    "point_index": pl.Int32,
+    **columns(pl.Int64, "line step"),
+    **columns(pl.Float64, "epoch logged_epoch timestamp value"),
+}
+
+# A reading is one file read once; its tellings and sidecars share the table `tellings`.
+SHARD_TABLES: dict[str, Schema] = {
+    "tellings": {
+        **columns(pl.Int64, "reading_id telling_id ordinal first_line last_line"),
+        **columns(pl.Boolean, "is_sidecar companion recursive from_start"),
+        **columns(pl.String, "key group owns birthmark"),
+        **FACTS,
+        **SPAN,
+    },
+    "curves": {
+        **columns(pl.Int64, "reading_id telling_id curve_id priority point_count decimals"),
+        **columns(pl.String, "label grain split role scale timer_phase timer_kind timer_clock"),
+        **columns(pl.Boolean, "higher_is_better mislabelled"),
+        **columns(pl.Float64, "timer_unit_seconds first_value last_value min_value max_value"),
+        **SPAN,
+        **columns(pl.List(pl.Float64), "sketch tail"),
+    },
+    "events": {
+        **columns(pl.Int64, "reading_id telling_id line rank step"),
+        **columns(pl.String, "kind message ends_run_as"),
+        "occurred_at": TIME,
+        "epoch": pl.Float64,
+    },
+    "findings": {
+        **columns(pl.Int64, "reading_id telling_id line"),
+        **columns(pl.String, "kind severity message advice"),
+    },
+    "parameters": {**columns(pl.Int64, "reading_id telling_id"), **columns(pl.String, "name value")},
+    "jobs": {"reading_id": pl.Int64, **schema_of(Job)},
+}
+
+CATALOG_TABLES: dict[str, Schema] = {
+    "sources": {
+        **columns(pl.String, "source_id location root path stamp content_hash reader format status message settings"),
+        **columns(pl.Int64, "version size reading_id seen_in gone_in"),
+        "modified_at": pl.Float64,
+        "is_inferred": pl.Boolean,
+        "forgotten": pl.List(pl.Int64),
+    },
+    "assignments": {**columns(pl.String, "source_id run_id"), **columns(pl.Int64, "ordinal born_in")},
+    "aliases": columns(pl.String, "old_run_id run_id"),
+    "builds": {
+        "build_id": pl.Int64,
+        "started_at": TIME,
+        "seconds": pl.Float64,
+        **columns(pl.String, "outcome message"),
+        **columns(pl.Int64, "files_seen files_read files_new files_changed files_gone runs_modelled"),
+    },
+}

@@ -1,0 +1,41 @@
+"""One version of one file, as the catalog keeps it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import xxhash
+
+SourceStatus = Literal["ingested", "partial", "ignored", "rejected"]
+
+
+def short_id(*parts: object) -> str:
+    """Twelve characters, which DuckDB stores inline, and 60 bits."""
+    number = xxhash.xxh3_64_intdigest(repr(parts).encode("utf-8", "backslashreplace"))
+    return "".join("0123456789abcdefghjkmnpqrstvwxyz"[(number >> shift) & 31] for shift in range(0, 60, 5))
+
+
+@dataclass
+class Source:
+    source_id: str
+    location: str  # absolute, or a URL
+    root: str
+    path: str
+    version: int
+    seen_in: int  # the build that first saw this version
+    gone_in: int | None = None  # the build that found it deleted or overwritten
+    size: int = 0
+    stamp: str | None = None  # changes when the file does; None makes the next build try again
+    modified_at: float | None = None
+    content_hash: str | None = None
+    reader: str | None = None  # fingerprint of the code and declared formats that read it
+    format: str | None = None
+    is_inferred: bool = False
+    status: SourceStatus = "ignored"
+    message: str | None = None
+    reading_id: int | None = None
+    settings: str | None = None  # for a settings file, what it says, as JSON
+    forgotten: list[int] = field(default_factory=list)  # ordinals of tellings removed by `trainhouse forget`
+
+    @property
+    def is_present(self) -> bool:
+        return self.gone_in is None

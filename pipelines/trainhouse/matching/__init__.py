@@ -1,0 +1,1 @@
+"""Decide which tellings are one run, in what order its attempts came, and what its series are called."""

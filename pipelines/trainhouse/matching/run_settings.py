@@ -1,0 +1,42 @@
+"""What the user's settings say about one run."""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+from trainhouse.matching.runs import Run
+from trainhouse.settings.scope import SettingsTree, folder_fields, matches
+
+Values = dict[str, Any]
+HOURLY_RATES = ("usd_per_hour", "usd_per_accelerator_hour")
+
+
+def settings_for(run: Run, run_name: str, tree: SettingsTree) -> tuple[Values, Values]:
+    """The values that beat the log, and those that only fill its gaps."""
+    paths: dict[int, list[str]] = {}
+    files = {}
+    for told in (*run.tellings, *run.sidecars):
+        for file, path in tree.above(told.source.location, told.source.is_present):
+            files[id(file)] = file
+            paths.setdefault(id(file), []).append(path)
+    overrides: Values = {}
+    defaults: Values = {}
+    for file in sorted(files.values(), key=tree.strength):
+        settings, below = file.settings, paths[id(file)]
+        _update(defaults, settings.defaults.model_dump(exclude_none=True))
+        if settings.use_file_times is not None:
+            defaults["use_file_times"] = settings.use_file_times
+        if settings.folders:
+            overrides |= folder_fields(settings.folders, below[0].rpartition("/")[0] + "/")
+        for entry in settings.run:
+            is_named = entry.name is None or entry.name == run_name or fnmatchcase(run_name, entry.name)
+            if is_named and any(matches(path, entry.match) for path in below):
+                _update(overrides, entry.model_dump(exclude_none=True, exclude={"match", "name"}))
+    return overrides, defaults
+
+
+def _update(values: Values, later: Values) -> None:
+    """A later price replaces an earlier one, also when it is stated in the other unit."""
+    if any(rate in later for rate in HOURLY_RATES):
+        for rate in HOURLY_RATES:
+            values.pop(rate, None)
+    values |= later

@@ -1,0 +1,204 @@
+"""Name a run's series, give them roles, and pick the best telling of each."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from trainhouse.lake.sketch import agreeing_points, rounding_error
+from trainhouse.matching.runs import Run
+from trainhouse.matching.tellings import CurveSummary, Told
+from trainhouse.records import NO_ROLE
+from trainhouse.settings.schema import MetricEntry
+from trainhouse.settings.scope import SettingsTree, matches
+from trainhouse.vocabulary import clean_label, understand
+
+SPLIT_PREFIX = {"train": "train", "validation": "val", "test": "test"}
+SPLIT_QUANTITIES = ("loss", "accuracy", "top5_accuracy", "perplexity")
+PLAIN_ROLES = ("learning_rate", "grad_norm")
+ROLES = frozenset({*PLAIN_ROLES, *(f"{p}_{q}" for p in SPLIT_PREFIX.values() for q in SPLIT_QUANTITIES)})
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """One telling's curve, as a part of a series."""
+
+    attempt: int
+    told: Told
+    curve: CurveSummary
+    divisor: int = 1
+    is_chosen: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Series:
+    label: str
+    grain: str
+    split: str | None
+    role: str | None
+    higher_is_better: bool | None
+    is_mislabelled: bool
+    rank: tuple[int, ...]  # lowest first: the main one of its role
+    is_plain: bool  # its label says no more than its role
+    name: str | None  # the user's
+    pieces: list[Piece] = field(default_factory=list)
+    metric: str = ""
+
+
+def name_series(run: Run, tree: SettingsTree) -> list[Series]:
+    by_format: dict[tuple[object, ...], list[Piece]] = defaultdict(list)
+    for attempt, tellings in enumerate(run.attempts, start=1):
+        for told in tellings:
+            for curve in told.curves:
+                by_format[told.format, *curve.name].append(Piece(attempt, told, curve))
+    described = [_describe(pieces, tree) for pieces in by_format.values()]
+    if not any(one.split == "validation" and not one.pieces[0].curve.timer_phase for one in described):
+        for one in described:
+            one.role = one.role and re.sub("^test_", "val_", one.role)
+    described.sort(key=lambda one: one.rank)
+    series = _across_formats(described) if len({key[0] for key in by_format}) > 1 else described
+    attempts_told = Counter(
+        format_ for format_, _ in {(p.told.format, p.attempt) for one in series for p in one.pieces}
+    )
+    for one in series:
+        _choose(one.pieces, attempts_told)
+    _name(series)
+    return series
+
+
+def _describe(pieces: list[Piece], tree: SettingsTree) -> Series:
+    told, curve = pieces[0].told, pieces[0].curve
+    meaning = understand(curve.label)
+    split = curve.split or meaning.split
+    user = _user_entry(told, curve.label, split, tree)
+    role = user.role or curve.role
+    is_stated = role is not None
+    quantity = None if curve.timer_phase else meaning.quantity
+    if role is None and quantity in SPLIT_QUANTITIES:
+        split = split or (None if told.source.is_inferred else "train")
+        role = split and f"{SPLIT_PREFIX[split]}_{quantity}"
+    elif role is None and quantity in PLAIN_ROLES:
+        role = quantity
+    elif role and role != NO_ROLE:
+        quantity, split = understand(role).quantity, split or understand(role).split
+
+    if quantity and quantity.endswith("accuracy"):
+        low = min(piece.curve.min_value or 0 for piece in pieces)
+        high = max(piece.curve.max_value or 0 for piece in pieces)
+        scale = user.scale or curve.scale
+        divisor = 100 if scale == "percent" or (high > 1 + 1e-6 and not user.scale) else 1
+        if low < 0 or high > divisor * (1 + 1e-6):
+            role, divisor = None, 1  # a count or a sum, whatever it is called
+    else:
+        divisor = 100 if user.scale == "percent" else 1
+    for piece in pieces:
+        piece.divisor = divisor
+
+    role = None if role == NO_ROLE else role
+    directions = (user.higher_is_better, curve.higher_is_better, understand(role or curve.label).higher_is_better)
+    direction = None if curve.timer_phase else next((known for known in directions if known is not None), None)
+    extra_words = 0 if is_stated else meaning.extra_words
+    rank = (user.role is None, -curve.priority, curve.mislabelled, extra_words)
+    return Series(
+        curve.label, curve.grain, split, role, direction, curve.mislabelled, rank, not extra_words, user.name, pieces
+    )
+
+
+NO_ENTRY = MetricEntry(label="-")
+
+
+def _user_entry(told: Told, label: str, split: str | None, tree: SettingsTree) -> MetricEntry:
+    entry = NO_ENTRY
+    for file, path in tree.above(told.source.location, told.source.is_present):
+        for found in file.settings.metric:
+            if found.label.lower() == label.lower() and found.split in (None, split) and matches(path, found.match):
+                entry = entry.model_copy(update=found.model_dump(exclude_none=True))
+    return entry
+
+
+def _across_formats(described: list[Series]) -> list[Series]:
+    """One series for what several formats tell: the plain curve of a role, one label, or the same values."""
+    merged: list[Series] = []
+    by_identity: dict[tuple[object, ...], Series] = {}
+    for one in described:
+        format_ = one.pieces[0].told.format
+        identities = [("label", one.grain, one.split or "train", re.sub("^train_", "", _clean(one.label)))]
+        identities += [("role", one.grain, one.split, one.role)] if one.role and one.is_plain else []
+        same_values = [other for other in merged if one.role and other.role == one.role and _same_values(one, other)]
+        candidates = [*same_values, *(by_identity[key] for key in identities if key in by_identity)]
+        known = next((other for other in candidates if all(p.told.format != format_ for p in other.pieces)), None)
+        if known:
+            known.pieces += one.pieces
+            known.role = known.role or one.role
+        else:
+            merged.append(one)
+        for key in identities:
+            by_identity.setdefault(key, known or one)
+    return merged
+
+
+def _same_values(one: Series, other: Series) -> bool:
+    ours, theirs = one.pieces[0], other.pieces[0]
+    if one.grain != other.grain or ours.curve.point_count != theirs.curve.point_count:
+        return False
+    ends = [[p.curve.first_value / p.divisor, p.curve.last_value / p.divisor] for p in (ours, theirs)]
+    return (
+        agreeing_points(ends[0], ends[1], max(rounding_error(p.curve.decimals) / p.divisor for p in (ours, theirs)))
+        == 2
+    )
+
+
+def _choose(pieces: list[Piece], attempts_told: Counter[str]) -> None:
+    """In each attempt the longest, most precise curve, and any others that cover what it does not."""
+
+    def preference(piece: Piece) -> tuple[int, ...]:
+        curve = piece.curve
+        precision = curve.decimals + 2 * (piece.divisor > 1)
+        return (
+            piece.attempt,
+            -attempts_told[piece.told.format],
+            -curve.point_count,
+            -precision,
+            curve.first_step is None,
+        )
+
+    chosen: list[Piece] = []
+    for piece in sorted(pieces, key=preference) if len(pieces) > 1 else pieces:
+        if not any(other.attempt == piece.attempt and _overlap(piece, other) for other in chosen):
+            piece.is_chosen = True
+            chosen.append(piece)
+
+
+def _overlap(one: Piece, other: Piece) -> bool:
+    if one.told.format != other.told.format:
+        return True
+    for axis in ("step", "epoch"):
+        ends = [getattr(piece.curve, f"{end}_{axis}") for piece in (one, other) for end in ("first", "last")]
+        if None not in ends:
+            return bool(ends[0] == ends[2] or (ends[0] < ends[3] and ends[2] < ends[1]))
+    return True
+
+
+_clean = lru_cache(maxsize=65536)(clean_label)
+
+
+def _name(series: list[Series]) -> None:
+    """`metric` is the role for the main series of a role, else a cleaned label; unique within a grain."""
+    taken: set[tuple[str, str]] = set()
+    for wanted in ("name", "role"):
+        for one in series:
+            if not one.metric and (name := getattr(one, wanted)) and (name, one.grain) not in taken:
+                one.metric = name
+                taken.add((name, one.grain))
+    for one in series:
+        if one.metric:
+            continue
+        base = _clean(one.label)
+        if one.split and not understand(one.label).split and (one.split != "train" or (base, one.grain) in taken):
+            base = f"{SPLIT_PREFIX[one.split]}_{base}"
+        name, number = base, 1
+        while (name, one.grain) in taken or name in ROLES:
+            number += 1
+            name = f"{base}_{number}"
+        one.metric = name
+        taken.add((name, one.grain))

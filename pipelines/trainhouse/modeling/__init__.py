@@ -1,0 +1,1 @@
+"""Run the SQL models and their checks over the lake."""

@@ -1,0 +1,100 @@
+"""The SQL models: one SELECT a file, described by the YAML beside it, with dependencies read from the SQL itself."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import Any, Literal
+
+import duckdb
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+import trainhouse.sql
+from trainhouse.modeling.inputs import POINTS, RUN_INPUTS, SHARED_INPUTS
+
+SQL_FOLDER = Path(trainhouse.sql.__file__).parent
+PUBLIC_LAYERS = ("marts", "metrics")
+LAYERS = ("staging", "intermediate", *PUBLIC_LAYERS)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    layer: str
+    sql: str
+    depends_on: tuple[str, ...]
+    # From the YAML file:
+    description: str
+    grain: str
+    key: tuple[str, ...] = ()
+    columns: dict[str, str] = {}
+    references: dict[str, str] = {}
+    """Column -> the table whose key it names."""
+    rules: tuple[str, ...] = ()
+    """SQL conditions that no row may fail."""
+    scope: Literal["run", "warehouse"] = "warehouse"
+    """`run`: a run's rows depend on that run alone, so they are made in batches, and only when it changes."""
+    materialized: Literal["table", "view"] = "table"
+    """How other models see it while they run. What is published is always a table."""
+    parameters: tuple[str, ...] = ()
+    """Makes it a table macro."""
+
+    @property
+    def is_public(self) -> bool:
+        return self.layer in PUBLIC_LAYERS
+
+
+@cache
+def load_models() -> dict[str, Model]:
+    """Each model after all that it depends on."""
+    with duckdb.connect() as connection:
+        found = {
+            path.stem: _load(path, connection)
+            for layer in LAYERS
+            for path in sorted((SQL_FOLDER / layer).glob("*.sql"))
+        }
+    order = TopologicalSorter({name: model.depends_on for name, model in found.items()}).static_order()
+    models = {name: found[name] for name in order if name in found}
+    per_run = {POINTS, *RUN_INPUTS, *(name for name, model in models.items() if model.scope == "run")}
+    for model in models.values():
+        allowed = per_run if model.scope == "run" else {*models, *RUN_INPUTS, *SHARED_INPUTS}
+        if unknown := set(model.depends_on) - allowed:
+            raise ValueError(f"model {model.name} (scope {model.scope}) cannot depend on {sorted(unknown)}")
+    return models
+
+
+def _load(path: Path, connection: duckdb.DuckDBPyConnection) -> Model:
+    sql = path.read_text("utf-8").strip()
+    described = yaml.load(path.with_suffix(".yaml").read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return Model(name=path.stem, layer=path.parent.name, sql=sql, depends_on=tables_in(sql, connection), **described)
+
+
+def tables_in(sql: str, connection: duckdb.DuckDBPyConnection) -> tuple[str, ...]:
+    tree = json.loads(
+        connection.execute("select json_serialize_sql(?, skip_null := true, skip_empty := true)", [sql]).fetchall()[0][
+            0
+        ]
+    )
+    if tree["error"]:
+        raise ValueError(f"{tree['error_message']} in:\n{sql}")
+    own = set(re.findall(r"(\w+)(?:\s*\([\w\s,]*\))?\s+as\s+(?:(?:not\s+)?materialized\s+)?\(", sql))
+    return tuple(sorted(set(_table_names(tree)) - own))
+
+
+def _table_names(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        if node.get("type") == "BASE_TABLE":
+            yield node["table_name"]
+        node = list(node.values())
+    for child in node:
+        if isinstance(child, dict | list):
+            yield from _table_names(child)
+
+
+def macro_definitions() -> str:
+    """Small scalar macros that the models share. They are not published."""
+    return (SQL_FOLDER / "macros.sql").read_text("utf-8")

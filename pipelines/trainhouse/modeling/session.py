@@ -1,0 +1,61 @@
+"""A DuckDB connection set up for building."""
+
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from trainhouse.lake.schema import POINTS as POINT_SCHEMA
+from trainhouse.lake.schema import conform
+from trainhouse.modeling.checks import quoted
+from trainhouse.modeling.inputs import POINTS
+from trainhouse.modeling.models import macro_definitions
+
+# So that the DuckDB 1.x inside BI drivers opens the file.
+STORAGE_VERSION = "v1.0.0"
+
+
+def open_session(database: Path | None, scratch: Path, memory_bytes: int) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "memory_limit": f"{memory_bytes}B",
+            "temp_directory": str(scratch),
+            "python_enable_replacements": False,
+        }
+    )
+    target = (
+        f"{quoted(str(database))} as draft (storage_version '{STORAGE_VERSION}')" if database else "':memory:' as draft"
+    )
+    connection.execute(f"""
+        set enable_progress_bar = false;
+        set checkpoint_threshold = '1TB';
+        attach {target};
+        create schema if not exists draft.internal;
+        {macro_definitions()}
+    """)
+    empty_batch(connection)
+    return connection
+
+
+def empty_batch(connection: duckdb.DuckDBPyConnection) -> None:
+    """Names are looked up in the batch, then the inputs, then the warehouse that is being built."""
+    connection.execute("""
+        reset search_path;
+        drop schema if exists memory.batch cascade;
+        create schema memory.batch;
+        set search_path = 'memory.batch,memory.main,draft.main,draft.internal'
+    """)
+
+
+def load_frame(connection: duckdb.DuckDBPyConnection, table: str, frame: pl.DataFrame) -> None:
+    connection.register("arriving", frame.to_arrow())
+    connection.execute(f"create or replace table {table} as from arriving")
+    connection.unregister("arriving")
+
+
+def expose_points(connection: duckdb.DuckDBPyConnection, files: list[str]) -> None:
+    if not files:
+        load_frame(connection, "memory.main.no_points", conform(pl.DataFrame(), POINT_SCHEMA).clear())
+    source = f"read_parquet([{', '.join(map(quoted, files))}], hive_partitioning = false)" if files else "no_points"
+    connection.execute(f"create or replace view memory.batch.{POINTS} as from {source}")

@@ -1,0 +1,17 @@
+"""How one build is asked for, from the command line, Python or Dagster."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    paths: tuple[str, ...] = ("raw",)
+    """Files, folders or URLs. With none, the warehouse is built from the lake alone."""
+    warehouse: str = "warehouse"
+    lake: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    memory_bytes: int = 2_000_000_000
+    wait_seconds: float = 0
+    rebuild: bool = False
+    """Model every run again from the lake."""

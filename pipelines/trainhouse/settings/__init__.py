@@ -1,0 +1,1 @@
+"""What users state in trainhouse.toml and runs.csv."""

@@ -1,0 +1,99 @@
+"""The keys of trainhouse.toml. docs/settings.md describes each."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from trainhouse.records import Amount, Count, Dollars, Moment
+
+FOLDER_FIELDS = ("owner", "experiment", "dataset", "model", "precision", "accelerator", "cluster")
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def _folder_pattern(pattern: str) -> str:
+    names = re.findall(r"\{([^}]*)\}", pattern)
+    if not names or len(set(names)) < len(names) or not set(names) <= set(FOLDER_FIELDS):
+        raise ValueError("it must name, once each, some of " + ", ".join(f"{{{name}}}" for name in FOLDER_FIELDS))
+    return pattern
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+
+
+class RunSettings(Section):
+    experiment: Word | None = None
+    owner: Word | None = None
+    dataset: Word | None = None
+    model: Word | None = None
+    cluster: Word | None = None
+    instance_type: Word | None = None
+    node_count: Count | None = None
+    accelerator: Word | None = None
+    accelerator_count: Count | None = None
+    usd_per_hour: Dollars | None = None
+    usd_per_accelerator_hour: Dollars | None = None
+    precision: Word | None = None
+    parameter_count: Count | None = None
+    train_samples: Amount | None = None
+    batch_size: Amount | None = None
+    tokens_per_step: Amount | None = None
+    started_at: Moment | None = None
+    wall_seconds: Amount | None = None
+
+
+class RunEntry(RunSettings):
+    match: Word = "*"
+    name: Word | None = None
+
+
+class Price(Section):
+    accelerator: Word | None = None
+    cluster: Word | None = None
+    instance_type: Word | None = None
+    usd_per_accelerator_hour: Dollars
+    valid_from: date | None = Field(default=None, alias="from")
+    until: date | None = None
+
+
+class MetricEntry(Section):
+    label: Word
+    match: Word = "*"
+    split: Literal["train", "validation", "test"] | None = None
+    name: Word | None = None
+    role: Word | None = None
+    higher_is_better: bool | None = None
+    scale: Literal["percent", "fraction"] | None = None
+
+
+class DeclaredFormat(Section):
+    name: Word
+    match: Word = "*"
+    patterns: list[Word] = Field(min_length=1)
+
+
+class Target(Section):
+    metric: Word
+    value: float = Field(allow_inf_nan=False)
+    experiment: Word | None = None
+
+
+class Schedule(Section):
+    cron: Word | None = None
+    timezone: Word = "UTC"
+    watch_seconds: int = Field(default=60, ge=0)
+
+
+class Settings(Section):
+    exclude: list[Word] = []
+    folders: Annotated[str, AfterValidator(_folder_pattern)] | None = None
+    use_file_times: bool | None = None
+    defaults: RunSettings = RunSettings()
+    price: list[Price] = []
+    run: list[RunEntry] = []
+    metric: list[MetricEntry] = []
+    format: list[DeclaredFormat] = []
+    target: list[Target] = []
+    schedule: Schedule | None = None

@@ -1,0 +1,77 @@
+with clocks as (select * from int_attempt_clocks),
+tellings as (select * from stg_tellings),
+ticks as (select * from int_ticks),
+
+last_ticks as (
+    select
+        attempt_no, max(seconds) as seconds, max(step) as step, max(epoch) as epoch,
+        bool_or(step is not null) as has_step_ticks
+    from ticks
+    group by attempt_no
+),
+
+stated as (
+    select
+        run_id, attempt,
+        min(first_step)::bigint as first_step,
+        max(last_step)::bigint as last_step,
+        max(last_epoch) as last_epoch,
+        max(samples_done) as samples_done,
+        max(steps_done) as steps_done,
+        max(tokens_done) as tokens_done,
+        arg_min(job_id, preference) as job_id
+    from tellings
+    group by run_id, attempt
+),
+
+timed as (
+    select
+        clocks.*,
+        last_ticks.seconds as ticked_seconds,
+        coalesce(last_ticks.has_step_ticks, false) as has_step_ticks,
+        to_microsecond(positive(case
+            when clocks.kind is null then null
+            when clocks.kind = 'timestamps' and clocks.stated_seconds >= last_ticks.seconds - 1e-3
+                then greatest(clocks.stated_seconds, last_ticks.seconds)
+            when clocks.kind = 'timestamps' then greatest(clocks.end_timestamp - clocks.start_timestamp, last_ticks.seconds)
+            -- A timer of the whole is the log's own word; a timer of the steps alone misses what lies between.
+            when clocks.trust <= 2 then greatest(clocks.stated_seconds, last_ticks.seconds)
+            else greatest(coalesce(clocks.stated_seconds, clocks.seconds_between_stamps), last_ticks.seconds)
+        end)) as wall_seconds,
+        -- Work past a timer's last reading has no time, so it does not count towards a rate.
+        clocks.kind = 'timer' and clocks.stated_seconds is null as ends_at_last_tick,
+        case when ends_at_last_tick then last_ticks.step else clocks.last_step end as timed_step,
+        case when ends_at_last_tick then last_ticks.epoch else clocks.last_epoch end as timed_epoch
+    from clocks
+    left join last_ticks using (attempt_no)
+)
+
+select
+    timed.run_id,
+    timed.attempt,
+    timed.attempt_no,
+    stated.job_id,
+    timed.started_at,
+    stated.first_step,
+    stated.last_step,
+    stated.last_epoch,
+    timed.kind as clock_kind,
+    timed.format as clock_format,
+    timed.start_timestamp,
+    timed.has_step_ticks,
+    timed.origin_epoch,
+    timed.from_start,
+    timed.ticked_seconds,
+    timed.wall_seconds,
+    timed.wall_seconds is not null and timed.covers_attempt as is_timed_whole,
+    coalesce(sum(timed.wall_seconds) over earlier_attempts, 0) as seconds_before,
+    case when not timed.is_partial then coalesce(stated.steps_done, timed.timed_step - timed.origin_step) end
+        as steps_done,
+    case when not timed.is_partial then timed.timed_epoch - timed.origin_epoch end as epochs_done,
+    case when not timed.is_partial then stated.samples_done end as samples_done,
+    case when not timed.is_partial then stated.tokens_done end as tokens_done
+from timed
+join stated using (run_id, attempt)
+window earlier_attempts as (
+    partition by timed.run_id order by timed.attempt rows between unbounded preceding and 1 preceding
+)

@@ -1,0 +1,3 @@
+description: Losses that diverged and metrics that never moved.
+grain: One row per run and kind.
+scope: run

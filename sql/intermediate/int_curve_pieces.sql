@@ -1,0 +1,76 @@
+with curves as (select * from run_curves),
+series as (select * from stg_series),
+attempts as (select * from int_attempts),
+points as (select * from lake_points),
+
+chosen as (select * from curves where is_chosen),
+
+restarts as (
+    select run_id, attempt, format, min(first_step) as first_step, min(first_epoch) as first_epoch,
+        min(first_timestamp) as first_timestamp
+    from curves
+    where attempt > 1 and grain <> 'run'
+    group by run_id, attempt, format
+),
+
+cuts as (
+    -- Replaced: all past the point where a later attempt began...
+    select chosen.curve_id, restarts.first_step, restarts.first_epoch, restarts.first_timestamp, false as is_inclusive
+    from chosen
+    join restarts on restarts.run_id = chosen.run_id and restarts.format = chosen.format and restarts.attempt > chosen.attempt
+    where chosen.grain <> 'run'
+    union all
+    -- ...and all from where a later attempt logged the same series again.
+    select chosen.curve_id, later.first_step, later.first_epoch, null, true
+    from chosen
+    join chosen as later on later.series_id = chosen.series_id and later.attempt > chosen.attempt
+),
+
+first_replaced as (
+    select points.curve_id, min(points.point_index) as point_index
+    from points
+    join cuts using (curve_id)
+    where coalesce(
+            sign(coalesce(points.step - cuts.first_step, points.epoch - cuts.first_epoch)) + cuts.is_inclusive::integer > 0,
+            false
+        )
+        -- A file that stayed open across the restart goes on with points that count.
+        and not coalesce(points.timestamp >= cuts.first_timestamp, false)
+    group by points.curve_id
+),
+
+counted as (
+    select chosen.*, coalesce(first_replaced.point_index, chosen.point_count) as kept_count
+    from chosen
+    left join first_replaced using (curve_id)
+)
+
+select
+    counted.curve_id,
+    (row_number() over (order by counted.curve_id))::integer as piece_no,
+    series.series_no,
+    series.run_no,
+    attempts.attempt_no,
+    counted.attempt,
+    counted.source_id,
+    counted.divisor,
+    counted.timer_kind,
+    counted.timer_phase,
+    counted.timer_clock,
+    counted.timer_unit_seconds,
+    counted.kept_count,
+    counted.point_count - counted.kept_count as replaced_count,
+    coalesce(sum(counted.kept_count) over earlier_pieces, 0)::bigint as kept_before,
+    coalesce(sum(counted.point_count - counted.kept_count) over earlier_pieces, 0)::bigint as replaced_before,
+    attempts.seconds_before,
+    case when counted.format = attempts.clock_format then attempts.start_timestamp end as start_timestamp,
+    attempts.has_step_ticks or attempts.clock_kind = 'stated' as has_step_ticks,
+    attempts.wall_seconds is not null and attempts.from_start and attempts.is_timed_whole as starts_at_zero
+from counted
+join series using (run_id, series_id)
+join attempts using (run_id, attempt)
+window earlier_pieces as (
+    partition by counted.series_id
+    order by counted.attempt, counted.first_step, counted.first_epoch, counted.first_timestamp, counted.curve_id
+    rows between unbounded preceding and 1 preceding
+)

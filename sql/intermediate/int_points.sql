@@ -1,0 +1,33 @@
+with points as (select * from lake_points),
+pieces as (select * from int_curve_pieces),
+readings as (select * from int_clock_readings),
+
+placed as (
+    select
+        points.*, pieces.* exclude (curve_id),
+        points.step is not null and pieces.has_step_ticks as is_step,
+        case when is_step then points.step else points.epoch end as position
+    from points
+    join pieces using (curve_id)
+)
+
+select
+    placed.piece_no,
+    placed.series_no,
+    placed.point_index >= placed.kept_count as is_replaced,
+    (1 + placed.point_index
+        + case when is_replaced then placed.replaced_before - placed.kept_count else placed.kept_before end)::integer
+        as sequence,
+    placed.step,
+    placed.epoch,
+    placed.logged_epoch,
+    placed.seconds_before + coalesce(
+        case when placed.timestamp >= placed.start_timestamp then to_microsecond(placed.timestamp - placed.start_timestamp) end,
+        readings.seconds,
+        case when placed.starts_at_zero and placed.position = 0 then 0 end
+    ) as elapsed_seconds,
+    -- Rounded, so that 93.1% is the same number as a typed 0.931.
+    case when placed.divisor = 1 then placed.value else round(placed.value / placed.divisor, 14) end as logged_value,
+    placed.line
+from placed
+left join readings using (attempt_no, is_step, position)

@@ -1,0 +1,3 @@
+description: What the logs alone say of each run, the best telling first.
+grain: One row per run.
+scope: run

@@ -1,0 +1,15 @@
+with tellings as (select * from stg_tellings),
+curves as (select * from run_curves),
+events as (select * from int_events),
+
+contributing as (
+    select run_id, source_id from curves where is_chosen
+    union
+    select run_id, source_id from events
+    union
+    select run_id, source_id from tellings where is_sidecar or preference = 1
+)
+
+select distinct tellings.run_id, tellings.source_id, contributing.run_id is null as is_duplicate
+from tellings
+left join contributing using (run_id, source_id)

@@ -1,0 +1,1 @@
+select run_id, source_id from int_run_sources

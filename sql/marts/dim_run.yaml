@@ -1,0 +1,42 @@
+description: Each training once, however many files tell of it, with its hardware, time and cost.
+grain: One row per run.
+key: [run_id]
+rules:
+  - status in ('finished', 'paused', 'cancelled', 'failed', 'incomplete', 'unknown')
+  - (wall_seconds is null) = (time_coverage = 'none')
+  - wall_seconds > 0
+  - isfinite(cost_usd)
+columns:
+  run_id: Stays the same when the log grows or its folder moves.
+  run_name: Unique and readable. The log's own name, else made from its path; it may lengthen when a namesake arrives.
+  experiment: From the settings, else the log or tracker, else the nearest folder with a telling name.
+  owner: Who ran it, from the settings, the tracker or the scheduler.
+  dataset: From the settings or the log.
+  model: From the settings or the log.
+  format: The reader of the file that tells the run best.
+  is_inferred: That file is home-made, and its structure was worked out. `trainhouse inspect` shows how.
+  status: finished, paused, cancelled, failed, incomplete (short of its plan, perhaps still running) or unknown.
+  precision: fp64, fp32, tf32, fp16, bf16, fp8, or amp for mixed precision of unstated type.
+  seed: The random seed, where the log states it.
+  cluster: Where it ran, from the settings or the scheduler.
+  accelerator: One name for all spellings, as specific as the log.
+  accelerator_count: On all machines. One, when an accelerator is named without a count or world size.
+  node_count: Machines.
+  instance_type: The cloud machine type.
+  parameter_count: Of the model.
+  planned_epochs: What the run set out to do.
+  planned_steps: What the run set out to do.
+  last_epoch: Epochs completed at the last point, fractional mid-epoch.
+  last_step: The last step logged.
+  attempt_count: How often it was started.
+  started_at: UTC where the log gives a zone or Unix time, else as written.
+  started_at_basis: Where the date comes from. config, log, path, or file_time (only with use_file_times).
+  wall_seconds: Time spent running, with replaced work and without the gaps between attempts.
+  time_coverage: Whether the clock covers the whole run, a part of it (partial), or none.
+  accelerator_hours: accelerator_count times the hours run.
+  usd_per_hour: For the whole run, all machines.
+  price_basis: config, log, instance_list_price, or accelerator_estimate. The last is an estimate.
+  price_as_of: The date of the price.
+  price_source: Where the price comes from.
+  cost_usd: usd_per_hour times the hours run. With partial time_coverage it is the cost of that part.
+  peak_memory_bytes: Allocated, not reserved, on one accelerator.

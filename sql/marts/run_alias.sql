@@ -1,0 +1,1 @@
+select old_run_id, run_id from run_aliases

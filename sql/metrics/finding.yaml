@@ -1,0 +1,14 @@
+description: Things a person should know about a run, each with the line that shows it.
+grain: One row per finding.
+references: {run_id: dim_run, source_id: dim_source}
+rules:
+  - severity in ('info', 'warning', 'error')
+  - message is not null
+columns:
+  run_id: Joins to dim_run.
+  kind: Such as diverged, flat_metric, reported_rate_wrong, label_mismatch, timer_inconsistent or missing_workers.
+  severity: info, warning or error.
+  message: What was seen, with the figures.
+  advice: What to do about it.
+  source_id: The file that shows it, in dim_source.
+  source_line: The line in that file.

@@ -1,0 +1,3 @@
+description: The series of the runs in a batch, numbered.
+grain: One row per series.
+scope: run

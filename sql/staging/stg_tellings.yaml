@@ -1,0 +1,3 @@
+description: What each file states about a run.
+grain: One row per run and telling or sidecar.
+scope: run
