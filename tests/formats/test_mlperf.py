@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from samples import curve, read_text
@@ -125,3 +126,9 @@ def test_a_header_added_afterwards_with_no_time_is_read():
     (telling,) = tellings(header + record(5, "run_start"))
 
     assert telling.parameters["mlperf.benchmark"] == "gnmt"
+
+
+def test_points_before_the_start_or_after_the_stop_are_off_the_clock():
+    (telling,) = tellings(run("resnet", *(record(second, "tracked_stats", {"loss": 1}) for second in (1, 30, 90))))
+
+    np.testing.assert_array_equal(curve(telling, "loss").at.timestamps, [np.nan, 1700000030, np.nan])

@@ -1,6 +1,10 @@
 """MLPerf Training and HPC result logs. A run's time is from `run_start` to `run_stop`, as the benchmark's rules say."""
 
+import math
 import re
+from dataclasses import replace
+
+import numpy as np
 
 from trainhouse.formats.benchmarks.mlperf_curves import is_measure, run_curves
 from trainhouse.formats.benchmarks.mlperf_records import RECORD_START, Record, read_records
@@ -8,6 +12,7 @@ from trainhouse.formats.reading.curves import moment
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.formats.trackers.series import known
 from trainhouse.records import Reading, Status, Telling
 
 SUBMISSION = re.compile(
@@ -64,7 +69,7 @@ def _telling(records: list[Record], place: dict[str, str | None]) -> Telling | N
         "submitter": place.get("submitter") or parameters.get("submission_org"),
         "system": system,
         "benchmark": benchmark,
-        "converged": str(converged).lower(),
+        "converged": str(converged and start is not None).lower(),  # with no start there is no time to score
     }
     telling = Telling(parameters=parameters | {f"mlperf.{name}": value for name, value in identity.items() if value})
     status: Status = "finished" if converged else "failed" if stop else "incomplete"
@@ -80,8 +85,17 @@ def _telling(records: list[Record], place: dict[str, str | None]) -> Telling | N
         wall_seconds=round(stop.seconds - start.seconds, 6) if start and stop else None,
     )
     telling.curves, telling.findings = run_curves(records, benchmark, telling.facts.batch_size)
+    if start:
+        _keep_clock_within(telling, start.seconds, stop.seconds if stop else math.inf)
     telling.first_line, telling.last_line = records[0].line, records[-1].line
     return telling
+
+
+def _keep_clock_within(telling: Telling, start: float, stop: float) -> None:
+    """Start-up before the run, and evaluation of its checkpoints after it, are off the benchmark's clock."""
+    for curve in telling.curves:
+        if (times := curve.at.timestamps) is not None:
+            curve.at = replace(curve.at, timestamps=known(np.where((start <= times) & (times <= stop), times, np.nan)))
 
 
 def _is_setting(record: Record) -> bool:

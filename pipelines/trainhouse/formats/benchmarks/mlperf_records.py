@@ -6,6 +6,7 @@
 """
 
 import json
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,7 +32,8 @@ class Record:
 
     def number(self, *names: str) -> float | None:
         """The first of these that the metadata holds."""
-        return next((found for name in names if (found := as_number(self.metadata.get(name))) is not None), None)
+        numbers = (as_number(self.metadata.get(name)) for name in names)
+        return next((number for number in numbers if number is not None and math.isfinite(number)), None)
 
 
 def read_records(console: Console) -> tuple[list[Record], list[int]]:

@@ -24,7 +24,9 @@ def read(log: LogFile) -> Reading:
     if not document or not isinstance(stated := document.value, dict):
         return Reading()
     if factor := as_number(stated.get("scaling_factor")):
-        return Reading(sidecars=[Sidecar(parameters={"mlperf.scaling_factor": repr(factor)}, folder=log.folder)])
+        return Reading(
+            sidecars=[Sidecar(parameters={"mlperf.scaling_factor": repr(factor)}, folder=log.folder, recursive=True)]
+        )
     if "accelerators_per_node" not in stated:
         return Reading()
     # The results name their system by this file's name, which `system_name` need not match.

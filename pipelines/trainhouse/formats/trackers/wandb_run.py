@@ -33,7 +33,7 @@ def read(log: LogFile) -> Reading:
     history = without_media(found.history.joined(), found.media)
     telling = history_telling(history, parameters, found.start_time, has_lines=False)
     telling.facts.status = _status(found) or telling.facts.status
-    telling.facts.offer(name=found.run.get("name"), experiment=found.run.get("project"))
+    telling.facts.offer(name=found.run.get("name") or found.run.get("run_id"), experiment=found.run.get("project"))
     apply_metadata(found.metadata, telling.facts, telling.parameters)
     message = "some records are cut short or damaged; all whole ones were read" if found.damaged else None
     if not telling.curves:
