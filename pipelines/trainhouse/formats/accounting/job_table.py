@@ -53,6 +53,7 @@ PATTERNS = {field: [re.compile(spelling) for spelling in spellings] for field, s
 UNIT_SECONDS = {"seconds": 1, "duration": 1, "minutes": 60, "hours": 3600}
 OTHER_CURRENCY = r"(?i)[€£¥₹]|(?:^|[^a-z])(?:eur|gbp|jpy|cny|chf|cad|aud|inr)(?:$|[^a-z])"
 SUM_ROW = re.compile(r"(?:grand |sub)?totals?:?|sum", re.IGNORECASE)
+TEXT_FIELDS = ("job_id", "job_name", "owner", "cluster", "experiment", "instance_type")
 WAITING = ("PENDING", "QUEUED", "SUBMITTED")
 
 
@@ -67,19 +68,20 @@ def _columns(names: Iterable[str]) -> dict[str, str]:
     return columns
 
 
-def names_a_cost(names: Iterable[str]) -> bool:
-    return "cost" in _columns(names)
-
-
-def recognises(log: LogFile) -> bool:
-    head = table_head(log)
-    if head is None or not re.search("job|resource|instance|pod", " ".join(head.names).lower()):
+def is_job_table(names: list[str]) -> bool:
+    """It names jobs, and their cost or else their GPUs and time."""
+    if not re.search("job|resource|instance|pod", " ".join(names).lower()):
         return False
-    columns = _columns(head.names)
+    columns = _columns(names)
     if "job_id" not in columns or (columns["job_id"].lower() == "job" and not {"start", "accelerator"} & {*columns}):
         return False  # in a data set, `job` is an occupation
     states_use = "accelerator_count" in columns and "start" in columns and bool({"end", *UNIT_SECONDS} & {*columns})
     return "cost" in columns or states_use
+
+
+def recognises(log: LogFile) -> bool:
+    head = table_head(log)
+    return head is not None and is_job_table(head.names)
 
 
 def read(log: LogFile) -> Reading:
@@ -137,13 +139,12 @@ def _job(row: Row) -> Job | None:
         raise ValueError("this row has no job id. Give it one, or delete it if it is a sum of other rows.")
     elapsed = next((row[unit] * seconds for unit, seconds in UNIT_SECONDS.items() if row.get(unit) is not None), None)
     allocation = from_tres(row["tres"]) if row.get("tres") else Allocation()
+    stated: Row = {field: row.get(field) for field in TEXT_FIELDS}
     return Job(
+        **stated,
         line=row[LINE],
         state=state,
         billed_usd=row.get("cost"),
-        **{
-            field: row.get(field) for field in ("job_id", "job_name", "owner", "cluster", "experiment", "instance_type")
-        },
         **times(row.get("start"), row.get("end"), elapsed),
         accelerator=row.get("accelerator", allocation.accelerator),
         accelerator_count=row.get("accelerator_count", allocation.accelerator_count),

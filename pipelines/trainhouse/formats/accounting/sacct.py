@@ -7,7 +7,7 @@ import polars as pl
 
 from trainhouse.formats.accounting.allocations import Allocation, forget_counts_if_untracked, from_gres, from_tres
 from trainhouse.formats.accounting.job_cells import JobCells, Row, state_word, times
-from trainhouse.formats.accounting.job_table import names_a_cost
+from trainhouse.formats.accounting.job_table import is_job_table
 from trainhouse.formats.reading.curves import LINE
 from trainhouse.formats.reading.delimited import Table, read_table
 from trainhouse.formats.reading.format import Format, Tier
@@ -23,22 +23,28 @@ FIELDS = IDS | {
 ONLY_SLURM_HAS = {"alloctres", "allocgres", "reqtres", "elapsedraw", "jobidraw", "nnodes", "alloccpus", "exitcode"}
 JOB_ID = re.compile(r"\d+(?:[_+]\d+)?")  # also an array task, and a component of a heterogeneous job
 STEP_OR_WAITING_TASKS = r"^\d+(?:[_+]\d+)?\.|^\d+_\["
+ID_HEADER = re.compile(r"job[ _]?id", re.IGNORECASE)
 NEVER_RAN = ("PENDING", "REVOKED")
 FIXED_HEADER = re.compile(r"\A(?:.*\n){0,3}?(?P<names>.*\bJobID(?:Raw)?\b.*)\n(?P<rule>-+(?: -+)+) *\n")
 TRES_REMEDY = "Export again with `sacct --parsable2`, which cuts nothing short."
 
 
 def recognises(log: LogFile) -> bool:
-    if "jobid" not in log.head_text[:4096].lower():
+    if not ID_HEADER.search(log.head_text, 0, 4096):
         return False
     head = table_head(log)
     return _fixed_header(log.head_text[:4096]) is not None or (head is not None and _is_sacct_header(head))
 
 
 def _is_sacct_header(head: TableHead) -> bool:
-    names = {name.lower() for name in head.names}
-    is_slurm = head.separator == "|" or bool(names & ONLY_SLURM_HAS) or len(names & FIELDS) > 2
-    return bool(names & IDS) and is_slurm and not names_a_cost(head.names)
+    names = set(map(_field, head.names))
+    is_spelled_so = "JobID" in head.names and (head.separator == "|" or len(names & FIELDS) > 2)
+    is_slurm = is_spelled_so or bool(names & ONLY_SLURM_HAS) or {"elapsed", "state"} <= names
+    return bool(names & IDS) and is_slurm and not is_job_table(head.names)
+
+
+def _field(name: str) -> str:
+    return re.sub("[ _]", "", name.lower())
 
 
 def _fixed_header(text: str) -> re.Match[str] | None:
@@ -49,7 +55,7 @@ def read(log: LogFile) -> Reading:
     table = _fixed_width_table(log) if _fixed_header(log.head_text[:4096]) else read_table(log)
     if table.is_mostly_text:
         return Reading()
-    columns = {name.lower(): name for name in table.names if name.lower() in FIELDS}
+    columns = {_field(name): name for name in table.names if _field(name) in FIELDS}
     is_no_job = pl.any_horizontal(
         table.cells[columns[name]].str.contains(STEP_OR_WAITING_TASKS) for name in IDS & {*columns}
     )

@@ -50,12 +50,12 @@ def _job(record: dict[str, Any], line: int) -> Job | None:
     allocated = record["tres"]["allocated"]
     if state in NEVER_RAN or not time["start"] or not (allocated or time["elapsed"]):
         return None
-    counts = {"/".join(filter(None, (tres["type"], tres.get("name")))): tres["count"] for tres in allocated}
+    counts = {"/".join(filter(None, (tres["type"], tres.get("name")))): float(tres["count"]) for tres in allocated}
     allocation = from_counts(counts)
     return Job(
         line=line,
         job_id=_job_id(record),
-        raw_job_id=str(record["job_id"]),
+        raw_job_id=str(int(record["job_id"])),
         job_name=record.get("name") or None,
         cluster=record.get("cluster") or None,
         owner=record.get("user") or record["association"].get("user") or None,
@@ -75,14 +75,14 @@ def _job_id(record: dict[str, Any]) -> str:
         parent, index = (_number(record.get(group, {}).get(name)) for name in ("job_id", member))
         if parent and index is not None:
             return f"{parent}{joint}{index}"
-    return str(record["job_id"])
+    return str(int(record["job_id"]))
 
 
 def _number(value: Any) -> int | None:
     """From 23.02 a number that may be absent is written as {"set": true, "infinite": false, "number": 5}."""
     if isinstance(value, dict):
         value = value["number"] if value.get("set") and not value.get("infinite") else None
-    return None if value is None or value >= NO_VALUE else int(value)
+    return None if value is None or int(value) >= NO_VALUE else int(value)
 
 
 FORMAT = Format("sacct_json", Tier.STRUCTURED, recognises, read)

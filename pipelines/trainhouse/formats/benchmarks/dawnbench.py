@@ -37,7 +37,7 @@ def recognises(log: LogFile) -> bool:
         return all(f'"{name}"' in log.head_text for name in ENTRY_FIELDS)
     head = table_head(log)
     names = {name.lower() for name in head.names} if head else set()
-    return {"epoch", "hours"} < names <= {"epoch", *TRAITS}
+    return {"epoch", "hours"} <= names and len(names & TRAITS.keys()) > 1
 
 
 def read(log: LogFile) -> Reading:

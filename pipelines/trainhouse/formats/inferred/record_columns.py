@@ -10,7 +10,7 @@ from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.cells import DecimalMark, is_stated, parse_dates, parse_numbers
 from trainhouse.formats.reading.curves import LINE, POSITION_COLUMNS, TIMESTAMP, floats
 from trainhouse.formats.reading.time_columns import only_rises
-from trainhouse.records import Split
+from trainhouse.records import Finding, Split
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, understand_time
 
 CLOSING = "_closing"  # true for a row such as `final` or `best`, which is no point of a curve
@@ -22,6 +22,7 @@ SPELLED_DURATION = (
     r"^(?:(?<d>\d+) ?d[a-z]*[ ,:]*)?(?:(?<h>[\d.]+) ?h[a-z]*[ ,:]*)?(?:(?<m>[\d.]+) ?m(?:in[a-z]*)?[ ,:]*)?"
     r"(?:(?<s>[\d.]+) ?s[a-z]*)?(?:(?<ms>[\d.]+) ?ms)?$"
 )
+MOST_SPLITS = 8
 SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 1e-3}
 UNDATED_MIDNIGHT = -69 * 365 * 86400  # before 1970, so that times of day make a clock but never pass for a date
 UNIX_SECONDS = (1e9, 4e9)
@@ -43,6 +44,7 @@ class Columns:
     totals: dict[str, float] = field(default_factory=dict)  # by counter: the 10 of `3/10`
     percentages: set[str] = field(default_factory=set)
     in_seconds: set[str] = field(default_factory=set)  # durations such as `1m 3s`, whatever unit the header names
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def counters(self) -> list[str]:
@@ -51,7 +53,8 @@ class Columns:
 
 def classify(records: pl.DataFrame, mark: DecimalMark | None) -> Columns:
     # Trackers write `_step` and `_timestamp`, which are also the names of positions here.
-    records = records.rename({name: name[1:] for name in POSITION_COLUMNS[1:] if name[1:] not in records}, strict=False)
+    if plain := {name: name[1:] for name in POSITION_COLUMNS[1:] if name in records and name[1:] not in records}:
+        records = records.rename(plain)
     columns, lines = Columns(records), records[LINE]
     typed = {LINE: lines}
     for column in records.iter_columns():
@@ -73,21 +76,24 @@ def classify(records: pl.DataFrame, mark: DecimalMark | None) -> Columns:
     _find_split(columns)
     _find_long_form(columns)
     if columns.counters:
-        counter = records[columns.counters[0]]
-        is_word = pl.Series([False])
-        if counter.dtype == pl.String and columns.records[counter.name].has_nulls():
-            is_word = is_stated(counter)
-        no_counter = pl.all_horizontal(pl.col(name).is_null() for name in columns.counters)
-        closing = no_counter | (pl.col(columns.counters[0]).is_null() & is_word)
-        columns.records = columns.records.with_columns(closing.alias(CLOSING))
+        columns.records = columns.records.hstack([_closing_rows(columns, records[columns.counters[0]])])
     return columns
+
+
+def _closing_rows(columns: Columns, as_written: pl.Series) -> pl.Series:
+    """Rows with no counter, or with a word such as `final` in place of the first."""
+    closing = columns.records[as_written.name].is_null()
+    if closing.any() and len(columns.counters) > 1:
+        is_word = is_stated(as_written) if as_written.dtype == pl.String else False
+        closing &= columns.records[columns.counters[1]].is_null() | is_word
+    return closing.alias(CLOSING)
 
 
 def _numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None, columns: Columns) -> pl.Series | None:
     """None for a column of text. A few words among numbers, such as `skipped`, are gaps."""
     name = cells.name
     values = parse_numbers(cells, lines, mark)
-    if cells.drop_nulls()[0].endswith("%") or "%" in name:
+    if "%" in name or cells.drop_nulls()[0].endswith("%"):
         columns.percentages.add(name)
     if values.null_count() == cells.null_count():
         return values
@@ -99,7 +105,13 @@ def _numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None, colum
     elif (understand_time(name) or kinds(name, "time")) and (durations := _durations(cells)).count() > values.count():
         columns.in_seconds.add(name)
         values = durations
-    return values if values.count() > is_stated(cells).sum() / 2 else None
+    unread = (values.is_null() & is_stated(cells)).arg_true()
+    if len(unread) >= values.count():
+        return None
+    if len(unread) and counter_of(name) is None:
+        message = f"{len(unread)} value(s) of {name!r} are no numbers and were left out, such as {cells[unread[0]]!r}."
+        columns.findings.append(Finding("unreadable_value", message, lines[unread[0]], "info"))
+    return values
 
 
 def _durations(cells: pl.Series) -> pl.Series:
@@ -154,7 +166,7 @@ def _take_counter(columns: Columns, kind: str) -> str | None:
     named = [name for name in columns.numbers if counter_of(name) == kind and _can_count(records[name])]
     if not named:
         return None
-    counter = max(named, key=lambda name: records[name].n_unique())
+    counter = max(named, key=lambda name: records[name].n_unique()) if len(named) > 1 else named[0]
     columns.numbers = [name for name in columns.numbers if name not in named]
     return counter
 
@@ -170,13 +182,15 @@ def _can_count(column: pl.Series) -> bool:
 
 def _find_split(columns: Columns) -> None:
     for name in columns.texts:
-        words = columns.records[name].drop_nulls().unique().to_list()
-        if len(words) <= 8 and not any(understand(word).quantity for word in words):
+        cells = columns.records[name].str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .:")
+        words = cells.drop_nulls().unique().head(MOST_SPLITS + 1).to_list()
+        if len(words) <= MOST_SPLITS and not any(understand(word).quantity for word in words):
             splits = {word: split for word in words if (split := split_of(word))}
             # `resnet_test` alone would be a run's name.
             is_plain = len(set(splits.values())) > 1 or all(understand(word).extra_words == 0 for word in splits)
             if len(splits) >= len(words) / 2 and is_plain:
                 columns.split, columns.splits = name, splits
+                columns.records = columns.records.with_columns(cells)
                 columns.texts.remove(name)
                 return
 

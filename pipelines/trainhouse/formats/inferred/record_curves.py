@@ -14,16 +14,19 @@ from trainhouse.vocabulary import understand
 
 
 def run_curves(run: pl.DataFrame, columns: Columns, measures: list[str]) -> list[Curve]:
-    points, closing = (run.filter(~pl.col(CLOSING)), run.filter(CLOSING)) if run[CLOSING].any() else (run, run.clear())
-    counters = {LOGGED_EPOCH: columns.epoch, STEP: columns.step}
-    points = points.with_columns(**{position: pl.col(name) for position, name in counters.items() if name})
+    points, closing = (run.filter(~pl.col(CLOSING)), run.filter(CLOSING)) if run[CLOSING].any() else (run, None)
+    if columns.step:
+        points = points.hstack([points[columns.step].alias(STEP)])
     if columns.epoch:
-        points = points.with_columns(pl.col(LOGGED_EPOCH).forward_fill())
-        points = points.with_columns((pl.col(LOGGED_EPOCH) + _counts_from_zero(points, columns, measures)).alias(EPOCH))
+        logged = points[columns.epoch].forward_fill()
+        points = points.hstack([logged.alias(LOGGED_EPOCH)])
+        points = points.hstack([(logged + _counts_from_zero(points, columns, measures)).alias(EPOCH)])
     batches_per_epoch = columns.totals.get(columns.step or "")
     curves = [_placed(_without_fillers(curve), batches_per_epoch) for curve in _curves(points, columns, measures)]
     curves = _with_closing_figures_apart(curves)
-    results = [replace(curve, grain="run") for curve in _curves(closing, columns, measures)] if len(closing) else []
+    results = (
+        [replace(curve, grain="run") for curve in _curves(closing, columns, measures)] if closing is not None else []
+    )
     # Several closing rows (mean, best, std) cannot be told apart by their labels.
     taken = {(curve.label, curve.split) for curve in curves if curve.grain == "run"}
     return curves + [curve for curve in results if len(curve.values) == 1 and (curve.label, curve.split) not in taken]
@@ -66,7 +69,7 @@ def _curves(records: pl.DataFrame, columns: Columns, measures: list[str]) -> Ite
     positions = [name for name in (LINE, STEP, EPOCH, LOGGED_EPOCH, TIMESTAMP) if name in records.columns]
     for word, part in _parts(records, columns.split):
         split = columns.splits.get(word or "")
-        frames = [part.select(*positions, *measures)]
+        frames = [part[[*positions, *measures]]]
         if columns.metric_name and columns.metric_value:
             counters = [name for name in (LOGGED_EPOCH, STEP) if name in positions] or [LINE]
             frames = [frames[0].unique(counters, maintain_order=True)]

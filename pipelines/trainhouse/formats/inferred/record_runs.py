@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from trainhouse.formats.inferred.record_columns import CLOSING, Columns
+from trainhouse.formats.reading.curves import floats
 from trainhouse.records import Telling
 from trainhouse.vocabulary import clean_label, counter_of, understand, understand_time
 
@@ -21,10 +23,12 @@ FACTS = {
 def run_keys(columns: Columns) -> list[str]:
     """The columns needed to tell rows at the same epoch and step apart. `stage`, which only moves on, is not one."""
     position = [name for name in (*columns.counters, columns.split, columns.metric_name) if name]
-    records = columns.records.filter(~pl.col(CLOSING))
     candidates = [*columns.texts, *filter(may_be_setting, columns.numbers)]
+    if not candidates or (np.diff(floats(columns.records[columns.counters[-1]])) > 0).all():
+        return []
+    records = columns.records.filter(~pl.col(CLOSING))
     keys: list[str] = []
-    distinct = records.select(position).n_unique() if candidates else 0
+    distinct = records.select(position).n_unique()
     for name in sorted(candidates, key=lambda name: not _names_a_run(name))[:MOST_CANDIDATES]:
         if distinct == len(records):
             break
@@ -53,8 +57,8 @@ def settings_of(run: pl.DataFrame, columns: Columns, keys: list[str]) -> dict[st
     """The columns that hold one value throughout a run, and are no measure."""
     numbers = [name for name in columns.numbers if may_be_setting(name)]
     numbers = [name for name in numbers if name in keys or _names_a_run(name) or _is_repeated_setting(run[name])]
-    values = {name: run[name].drop_nulls().unique() for name in (*columns.texts, *numbers)}
-    return {name: _written(found[0]) for name, found in values.items() if len(found) == 1}
+    stated = (run[name].drop_nulls() for name in (*columns.texts, *numbers))
+    return {cells.name: _written(cells[0]) for cells in stated if len(cells) and cells.min() == cells.max()}
 
 
 def _is_repeated_setting(column: pl.Series) -> bool:

@@ -67,6 +67,8 @@ def read_records(
     if not is_history and not _counts_progress(runs, columns):
         return []
     tellings = [telling for run in runs for telling in _launches(run, columns, keys)]
+    if tellings and not shares_lines:
+        tellings[0].findings += columns.findings
     return [_on_lines(telling, lines) for telling in tellings] if shares_lines else tellings
 
 
@@ -116,13 +118,17 @@ def _count_rows_as_epochs(columns: Columns) -> None:
     parts = [name for name in (columns.split, columns.metric_name) if name]
     row_number = pl.int_range(1, pl.len() + 1)
     row_number = row_number.over(parts) if parts else row_number
-    columns.records = columns.records.with_columns(**{ROW_NUMBER: row_number.cast(pl.Float64), CLOSING: False})
+    columns.records = columns.records.with_columns(
+        row_number.cast(pl.Float64).alias(ROW_NUMBER), pl.lit(False).alias(CLOSING)
+    )
     columns.epoch = ROW_NUMBER
 
 
 def _counts_progress(runs: list[pl.DataFrame], columns: Columns) -> bool:
     """False where the counter is a setting or a result, as in a table with one row for each trial of a sweep."""
     records, name = columns.records, columns.counters[-1]
+    if columns.totals:  # written as 3/10
+        return True
     if len(records) == 1:
         return bool(records[name].le(1).all()) and not columns.texts
     if len(runs) > len(records) / 2:

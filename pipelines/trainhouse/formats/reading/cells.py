@@ -50,8 +50,11 @@ def parse_numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None =
     plain = cells.cast(pl.Float64, strict=False)
     if mark != "," and plain.null_count() == cells.null_count():
         return plain
+    if not cells.str.contains(r"\d").any():
+        return plain
     cell = pl.col("cell")
-    bare = cell.str.replace(WRAPPED, "${1}${2}").str.replace_all(DECORATION, "").str.replace("−", "-", literal=True)
+    bare = cell.str.normalize("NFKC").str.replace(WRAPPED, "${1}${2}")
+    bare = bare.str.replace_all(DECORATION, "").str.replace("−", "-", literal=True)
     for _ in range(2):  # matches cannot overlap, so one pass joins every other group
         bare = bare.str.replace_all(SPACED_THOUSANDS, "${1}${2}")
     bare = bare.str.strip_chars().str.replace(r"^\(([\d.,]+)\)$", "-${1}")

@@ -3,8 +3,6 @@
 Ask `table_head(log)` first, which reads only the first lines; `read_table(log)` reads the whole file, once.
 """
 
-import csv
-import io
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -13,10 +11,10 @@ from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.cells import DecimalMark, decimal_mark, is_stated, parse_dates, parse_numbers
 from trainhouse.formats.reading.curves import LINE
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.table_head import COMMENT_MARKS, FIGURE, RULE, TableHead, table_head, with_line_feeds
+from trainhouse.formats.reading.table_head import FIGURE, TableHead, table_head, with_line_feeds
+from trainhouse.formats.reading.table_rows import FILLED_WIDTH, WIDTH, split_rows
 from trainhouse.records import Reading
 
-WIDTH, FILLED_WIDTH = "_width", "_filled_width"  # of a row: all its cells, and those up to the last that is not empty
 ROWS_COMPARED_WITH_THE_LAST = 50
 FEW_REMARKS = 5
 
@@ -87,24 +85,43 @@ def read_table(log: LogFile, *, short_rows: bool = False) -> Table:
     rows, open_line = log.parsed(_rows)
     names = _column_names(head)
     width = max(names) + 1
-    faults, header_lines, remarks = [], [], 0
-    first = min(names)
-    is_header = rows[str(first)].str.strip_chars_start("# \ufeff").eq_missing(head.cells[first])
-    if is_header.any():
-        is_header &= rows[str(width - 1)].eq_missing(head.cells[width - 1]) & (rows[FILLED_WIDTH] == width)
-        header_lines = rows[LINE].filter(is_header).to_list()
-        rows = rows.filter(~is_header)
+    faults, remarks = [], 0
+    header_lines, changed_line = _later_headers(rows, head)
+    if changed_line:
+        cause = f"the header differs from that on line {head.line}, so the rows from here on were not read."
+        faults.append((changed_line, f"{cause} Move them, with their header, to a file of their own."))
+        rows = rows.filter(pl.col(LINE) < changed_line)
+    if header_lines:
+        rows = rows.filter(~pl.col(LINE).is_in(header_lines))
     if len(rows) and rows[LINE][-1] == open_line and not short_rows and _is_cut(rows, width):
-        faults.append((open_line, "the file ends inside this row. It is read once it is whole."))
+        faults.append((rows[LINE][-1], "the file ends inside this row. It is read once it is whole."))
         rows = rows.head(-1)
-    ragged = (rows[FILLED_WIDTH] > len(head.cells)) | (rows[WIDTH] < (0 if short_rows else width))
+    least_width = 0 if short_rows else width
+    ragged = (rows[FILLED_WIDTH].to_numpy() > len(head.cells)) | (rows[WIDTH].to_numpy() < least_width)
     if ragged.any():
-        left_out = rows.filter(ragged, pl.col(FILLED_WIDTH) > 1).select(LINE, WIDTH)
+        left_out = rows.filter(ragged).filter(pl.col(FILLED_WIDTH) > 1).select(LINE, WIDTH)
         faults += [(line, _ragged_message(count, head)) for line, count in left_out.iter_rows()]
         remarks = int(ragged.sum()) - len(left_out)
         rows = rows.filter(~ragged)
     cells = pl.DataFrame([rows[LINE], *(rows[str(index)].alias(name) for index, name in names.items())])
     return Table(head, cells, header_lines, faults, remarks, open_line)
+
+
+def _later_headers(rows: pl.DataFrame, head: TableHead) -> tuple[list[int], int | None]:
+    """The lines that repeat the header, and the first that names other columns."""
+    names = [cell.lower() for cell in head.cells]
+    first = rows[str(names.index(head.names[0].lower()))]
+    repeats: list[int] = []
+    if first.cast(pl.Float64, strict=False).null_count() == first.null_count():
+        return repeats, None
+    candidates = first.str.contains_any(head.names[:20], ascii_case_insensitive=True)
+    for line, _, filled_width, *row in rows.filter(candidates).iter_rows() if candidates.any() else ():
+        cells = [(cell or "").lstrip("# \ufeff").lower() for cell in row]
+        if cells == names and filled_width <= len(names):
+            repeats.append(line)
+        elif len(set(cells) & set(names) - {""}) > 1 and not any(map(FIGURE.fullmatch, cells)):
+            return repeats, line
+    return repeats, None
 
 
 def _ragged_message(count: int, head: TableHead) -> str:
@@ -136,50 +153,8 @@ def _rows(log: LogFile) -> tuple[pl.DataFrame, int | None]:
     assert head is not None
     text = log.text()
     is_open = not text.endswith(("\n", "\r"))
-    body = "".join(with_line_feeds(text).split("\n", head.line)[head.line :])
-    del text
-    rows = _split_quoted(body, head) if '"' in body else _split_plain(body, head)
-    return rows, head.line + 1 + body.count("\n") if is_open else None
-
-
-def _split_plain(body: str, head: TableHead) -> pl.DataFrame:
-    text, separator, width = pl.col("text"), head.separator, len(head.cells)
-    cells = [pl.col("cells").struct[index].alias(str(index)) for index in range(width)]
-    if any(padding in body for padding in " \t\xa0" if padding != separator):
-        cells = [cell.str.strip_chars() for cell in cells]
-    is_comment = text.str.contains(f"^(?:{'|'.join(COMMENT_MARKS)})")
-    return (
-        pl.LazyFrame({"text": pl.Series([body]).str.split("\n").explode()})
-        .with_row_index(LINE, head.line + 1)
-        .filter(~text.str.contains(RULE), ~is_comment)
-        .with_columns(cells=text.str.split_exact(separator, width - 1))
-        .select(
-            pl.col(LINE).cast(pl.Int64),
-            (text.str.count_matches(separator, literal=True) + 1).alias(WIDTH),
-            (text.str.strip_chars_end(f"{separator} ").str.count_matches(separator, literal=True) + 1).alias(
-                FILLED_WIDTH
-            ),
-            *(pl.when(cell != "").then(cell) for cell in cells),
-        )
-        .collect()
-    )
-
-
-def _split_quoted(body: str, head: TableHead) -> pl.DataFrame:
-    """The standard library reads these, since it alone tells on which line a row with a line break in it began."""
-    reader = csv.reader(io.StringIO(body), delimiter=head.separator, skipinitialspace=True)
-    width, rows, line = len(head.cells), [], head.line + 1
-    try:
-        for row in reader:
-            cells = [cell.strip() or None for cell in row]
-            if any(cells) and not row[0].startswith(COMMENT_MARKS):
-                filled_width = max(index for index, cell in enumerate(cells, start=1) if cell)
-                rows.append([line, len(cells), filled_width, *cells[:width], *[None] * (width - len(cells))])
-            line = head.line + 1 + reader.line_num
-    except csv.Error as error:
-        raise RejectedFile(f"this row cannot be split into cells ({error}). Close its quotation mark.", line) from error
-    counts = dict.fromkeys((LINE, WIDTH, FILLED_WIDTH), pl.Int64)
-    return pl.DataFrame(rows, schema=counts | dict.fromkeys(map(str, range(width)), pl.String), orient="row")
+    text = with_line_feeds(text)
+    return split_rows(text, head), text.count("\n") + 1 if is_open else None
 
 
 def _is_cut(rows: pl.DataFrame, width: int) -> bool:

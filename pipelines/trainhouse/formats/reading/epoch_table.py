@@ -1,6 +1,8 @@
 """Tables with one row for each epoch, as Keras, Ultralytics and timm write them."""
 
+import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,19 @@ from trainhouse.formats.reading.cells import parse_numbers
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, POSITION_COLUMNS, curves_from_frame, floats
 from trainhouse.formats.reading.delimited import Table
 from trainhouse.formats.reading.launches import split_launches
+from trainhouse.formats.reading.table_head import TableHead
 from trainhouse.records import Telling
+
+WHOLE_NUMBER = re.compile(r"([0-9]{1,9})(?:[.,]0+)?")
+
+
+def first_logged_epoch(head: TableHead) -> int | None:
+    """None unless the first rows have an `epoch` that counts up, which a table of many runs' results has not."""
+    if "epoch" not in (name.lower() for name in head.names):
+        return None
+    epochs = [int(found[1]) for cell in head.column("epoch") if (found := WHOLE_NUMBER.fullmatch(cell))]
+    advances = [later - earlier for earlier, later in pairwise(epochs)]
+    return epochs[0] if epochs and advances.count(1) >= len(advances) / 2 else None
 
 
 def numeric_records(table: Table) -> pl.DataFrame:

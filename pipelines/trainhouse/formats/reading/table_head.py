@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from trainhouse.formats.reading.logfile import LogFile
 
@@ -12,6 +13,7 @@ LINES_SEARCHED = 60
 MOST_TITLE_LINES = 5
 LONGEST_LINE = 32_000
 FIGURE = re.compile(r"[-+−$€£(]*\s?[.,]?\d[\d.,:/\sT+-]*(?:[eE][-+]?\d+)?\s?[%$€£)]?|(?i:nan|-?inf)")
+UNIT = re.compile(r"[(\[]?(?:[-%$#]|m?s|secs?|seconds|mins?|minutes|h|hours|[kmg]i?b|usd|utc)?[)\]]?", re.IGNORECASE)
 COMMENT_MARKS = ("#", "//")
 RULE = r"^[-=+:|,;\s]*$"  # also an empty row, with or without its separators
 
@@ -67,7 +69,7 @@ def _find_head(log: LogFile) -> TableHead | None:
     declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)
     best, best_score = None, 0
     for separator in declared[1] if declared else SEPARATORS:
-        rows = _split(lines, separator) if separator in text else []
+        rows = _with_units_joined(_split(lines, separator)) if separator in text else []
         header = _header(rows)
         if header is None:
             continue
@@ -85,6 +87,20 @@ def _split(lines: list[str], separator: str) -> list[Row]:
         if separator in line and len(line) < LONGEST_LINE and not re.match(RULE, line):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             rows.append((number, [cell.strip() for cell in cells]))
+    return rows
+
+
+def _with_units_joined(rows: list[Row]) -> list[Row]:
+    """A row of units below the names becomes part of them: `time` over `min` is `time (min)`."""
+    for index, ((_, names), (line, units)) in enumerate(pairwise(rows[: MOST_TITLE_LINES + 2])):
+        is_units = len(units) == len(names) and all(UNIT.fullmatch(unit) for unit in units)
+        if is_units and all(map(_may_be_name, names)):
+            bare = (unit.strip("()[]-") for unit in units)
+            joined = [
+                f"{name} ({unit})" if unit and not name.endswith(")") else name
+                for name, unit in zip(names, bare, strict=True)
+            ]
+            return [*rows[:index], (line, joined), *rows[index + 2 :]]
     return rows
 
 

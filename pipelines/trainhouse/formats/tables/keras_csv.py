@@ -1,9 +1,7 @@
 """The file of Keras's CSVLogger: `epoch` from 0, then the metrics in alphabetical order."""
 
-from itertools import pairwise
-
 from trainhouse.formats.reading.delimited import read_table
-from trainhouse.formats.reading.epoch_table import epoch_tellings, numeric_records
+from trainhouse.formats.reading.epoch_table import epoch_tellings, first_logged_epoch, numeric_records
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.table_head import table_head
@@ -16,7 +14,8 @@ def recognises(log: LogFile) -> bool:
     head = table_head(log)
     if head is None or head.cells[0].lower() != "epoch":
         return False
-    return _are_keras_metrics(head.names[1:]) and _are_keras_epochs(head.column("epoch"))
+    # A table that counts from 1 is someone's own.
+    return _are_keras_metrics(head.names[1:]) and first_logged_epoch(head) not in (None, 1)
 
 
 def _are_keras_metrics(names: list[str]) -> bool:
@@ -28,13 +27,6 @@ def _are_keras_metrics(names: list[str]) -> bool:
         and all(name.removeprefix("val_") in lower for name in lower)
         and not any(understand(name).split or counter_of(name) for name in training)
     )
-
-
-def _are_keras_epochs(cells: list[str]) -> bool:
-    """A table that counts from 1, or logs an epoch many times, is someone's own."""
-    epochs = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    advances = [later - earlier for earlier, later in pairwise(epochs)]
-    return bool(epochs) and epochs[0] != 1 and advances.count(1) >= len(advances) / 2
 
 
 def read(log: LogFile) -> Reading:

@@ -62,8 +62,11 @@ def _is_held_out(label: str) -> bool:
 
 def _trains(records: pl.DataFrame) -> Mask:
     """The rows that the training loop wrote."""
-    labels = [name for name in records.columns if name not in POSITIONS and not _is_held_out(name)]
-    return np.any([np.zeros(len(records), bool), *(records[name].is_not_null().to_numpy() for name in labels)], axis=0)
+    trains = np.zeros(len(records), bool)
+    for name in records.columns:
+        if name not in POSITIONS and not _is_held_out(name):
+            trains |= records[name].is_not_null().to_numpy()
+    return trains
 
 
 def _fits(records: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -1,7 +1,7 @@
 """The summary.csv of timm's train.py: epochs from 0, accuracy in percent, and the header again after a resume."""
 
 from trainhouse.formats.reading.delimited import read_table
-from trainhouse.formats.reading.epoch_table import epoch_tellings, numeric_records
+from trainhouse.formats.reading.epoch_table import epoch_tellings, first_logged_epoch, numeric_records
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.table_head import table_head
@@ -12,9 +12,9 @@ COLUMNS = {"epoch", "train_loss", "eval_loss", "eval_top1", "eval_top5"}
 
 def recognises(log: LogFile) -> bool:
     head = table_head(log)
-    if head is None or head.cells[0].lower() != "epoch" or not COLUMNS.issubset(name.lower() for name in head.names):
+    if head is None or not COLUMNS.issubset(name.lower() for name in head.names):
         return False
-    return head.column("epoch")[:1] != ["1"]  # a script that borrows the names but counts from 1
+    return first_logged_epoch(head) not in (None, 1)  # a script that counts from 1 only borrows the names
 
 
 def read(log: LogFile) -> Reading:

@@ -7,7 +7,7 @@ import polars as pl
 
 from trainhouse.formats.reading.curves import LINE, LOGGED_EPOCH
 from trainhouse.formats.reading.delimited import read_table
-from trainhouse.formats.reading.epoch_table import epoch_tellings, numeric_records
+from trainhouse.formats.reading.epoch_table import epoch_tellings, first_logged_epoch, numeric_records
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.table_head import table_head
@@ -18,12 +18,11 @@ LEARNING_RATE = re.compile(r"lr/pg\d+|(?P<yolov5>x/lr\d|lr/0)", re.IGNORECASE)
 
 def recognises(log: LogFile) -> bool:
     head = table_head(log)
-    names = [name.lower() for name in head.names] if head else []
-    return (
-        names[:1] == ["epoch"]
-        and any(name.startswith("train/") for name in names)
-        and any(LEARNING_RATE.fullmatch(name) or name.startswith("metrics/map") for name in names)
-    )
+    if head is None or first_logged_epoch(head) is None:
+        return False
+    names = [name.lower() for name in head.names]
+    has_own_name = any(LEARNING_RATE.fullmatch(name) or name.startswith("metrics/map") for name in names)
+    return has_own_name and any(name.startswith("train/") for name in names)
 
 
 def read(log: LogFile) -> Reading:
