@@ -6,6 +6,7 @@ import numpy as np
 
 from trainhouse.formats.reading.json_document import looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.table_head import is_plain_table
 from trainhouse.records import Telling
 from trainhouse.vocabulary import words_of
 
@@ -29,6 +30,8 @@ PLAINLY_A_LOG_ROWS = 150
 
 def may_be_a_log(log: LogFile) -> bool:
     if MARKUP_START.match(log.head_text) or (log.head_text.lstrip().startswith(("{", "[")) and looks_like_json(log)):
+        return False
+    if is_plain_table(log):
         return False
     return log.size > 2**20 or RESULT_WORD.search(re.sub("[ _-]", "", log.console.sample.lower())) is not None
 

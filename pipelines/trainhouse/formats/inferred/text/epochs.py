@@ -5,6 +5,7 @@ import numpy as np
 from trainhouse.formats.inferred.text.shapes import is_whole
 from trainhouse.formats.inferred.text.statements import Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
+from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Floats
 
 
@@ -41,18 +42,23 @@ def _sources(statements: list[Statement]) -> list[Statement]:
     """Not `epochs: 100` among the settings, `best epoch: 7`, or `no gain for 3 epochs`."""
     counting = [statement for statement in statements if "epoch" in statement and not statement.is_echo]
     rising = [statement for statement in counting if _rises(statement["epoch"])]
-    with_measures = [
+    results = [s for s in counting if s.has_results and (s in rising or not ("final" in s.marks and rising))]
+    others = [
         statement
-        for statement in counting
-        if statement.measures
-        and (statement in rising or (statement.has_results and not ("final" in statement.marks and rising)))
+        for statement in rising or counting
+        if not statement.has_results and ("plural" not in statement.marks or counts_evenly(statement["epoch"]))
     ]
-    headings = [statement for statement in (rising or counting) if not statement.measures]
-    if not rising:
-        headings = [heading for heading in headings if "epochs" not in heading.leads[0].lower() and not with_measures]
-    longest = max(map(len, headings), default=0)
-    epoch_count = max((len(np.unique(statement["epoch"])) for statement in with_measures), default=0)
-    return with_measures + [heading for heading in headings if len(heading) >= max(0.8 * longest, 0.8 * epoch_count)]
+    most = max((_epoch_count(statement) for statement in (*results, *others)), default=0)
+    return results + [statement for statement in others if _epoch_count(statement) >= 0.8 * most - 1]
+
+
+def _epoch_count(statement: Statement) -> int:
+    return 1 + int(np.count_nonzero(np.diff(statement["epoch"])))
+
+
+def counts_evenly(counter: Floats) -> bool:
+    advances = np.diff(counter)
+    return bool((advances == stride(counter)).sum() >= max(2, 0.7 * np.count_nonzero(advances)))
 
 
 def _rises(counter: Floats) -> bool:

@@ -119,6 +119,8 @@ class _LineReader:
             name = "step"  # local epochs inside a round
         if name in columns and (name != "step" or columns[name].max() >= value.parts[0].max()):
             return
+        if name == "epoch" and word.endswith("s"):
+            self.statement.marks |= {"plural"}
         if name == "run":
             self.statement.run_word = word
         columns[name] = value.parts[0]
@@ -135,10 +137,10 @@ class _LineReader:
         label = labels.without_filler(label)
         if all(word.kind == "filler" for word in words(label)) and label.lower() not in ("rate", "value"):
             label = ""
-        if unit := labels.unit_after(value.after):
-            if is_last or value.after[len(unit) + 1 :].strip() or not label or understand_time(label):
-                self.consumed = value.after.find(unit) + len(unit)
-                return label if understand(label).quantity else f"{label} {unit}".strip()
+        unit = labels.unit_after(value.after)
+        if unit and (is_last or value.after[len(unit) + 1 :].strip() or not label or understand_time(label)):
+            self.consumed = value.after.find(unit) + len(unit)
+            return label if understand(label).quantity else f"{label} {unit}".strip()
         if (suffix := SPLIT_AFTER.match(value.after)) and labels.is_only_a_split(named := suffix[1] or suffix[2]):
             label, self.consumed = f"{label} {named}".strip(), suffix.end()
         if self.pending and not understand(label).quantity and (not label or labels.is_only_a_split(label)):

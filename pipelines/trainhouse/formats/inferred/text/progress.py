@@ -20,6 +20,9 @@ def with_grains(statements: list[Statement]) -> list[Statement]:
     stepping = [s for s in placed if "step" in s and not (s.is_echo or s.is_partial)]
     for statement in stepping:
         _place_by_own_steps(statement)
+    for statement in stepping:
+        if _is_rare_form_of_a_summary(statement, stepping):
+            statement.grain, statement.columns["at_epoch"] = "epoch", statement["in_epoch"]
     pace = _pace(stepping)
     counted = _timeline([s for s in placed if "epoch" in s or (s in stepping and s.counts_steps)])
     has_one_epoch = all(statement["block"].max() <= 0 for statement in placed if "block" in statement)
@@ -29,6 +32,21 @@ def with_grains(statements: list[Statement]) -> list[Statement]:
             recurs = _recurs(statement, counted) or (is_of_only_epoch and "final" not in statement.marks)
             _place_by_neighbours(statement, pace, recurs)
     return [part for statement in placed if statement.measures for part in _without_closing_repeat(statement)]
+
+
+def _is_rare_form_of_a_summary(statement: Statement, stepping: list[Statement]) -> bool:
+    """As the first evaluation, which has no best value to print yet."""
+    return (
+        statement.grain == "step"
+        and "epoch" in statement
+        and any(
+            other.grain == "epoch"
+            and any(measure.is_result and measure in other.measures for measure in statement.measures)
+            and not np.isin(statement["block"], other["block"]).any()
+            and _is_once_an_epoch(statement)
+            for other in stepping
+        )
+    )
 
 
 def _pace(stepping: list[Statement]) -> Statement | None:

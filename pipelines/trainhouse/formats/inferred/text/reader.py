@@ -6,7 +6,7 @@ import numpy as np
 
 from trainhouse.formats.inferred.text import facts
 from trainhouse.formats.inferred.text.documents import is_a_document, may_be_a_log
-from trainhouse.formats.inferred.text.epochs import assign_epochs
+from trainhouse.formats.inferred.text.epochs import assign_epochs, counts_evenly
 from trainhouse.formats.inferred.text.launches import with_launches
 from trainhouse.formats.inferred.text.lists import listed_history
 from trainhouse.formats.inferred.text.parsing import parse
@@ -14,11 +14,10 @@ from trainhouse.formats.inferred.text.progress import with_grains
 from trainhouse.formats.inferred.text.series import series_of
 from trainhouse.formats.inferred.text.shapes import is_constant, is_whole, tidied
 from trainhouse.formats.inferred.text.splits import settle_bare_figures, with_splits
-from trainhouse.formats.inferred.text.statements import Measure, Statement, merged
+from trainhouse.formats.inferred.text.statements import Measure, Statement, drop_idle_counters, merged
 from trainhouse.formats.inferred.text.tables import with_column_names
 from trainhouse.formats.inferred.text.templates import Template, scan
 from trainhouse.formats.inferred.text.timers import mark_timers, stated_total
-from trainhouse.formats.reading.counters import stride
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Floats, Reading, Telling
@@ -42,6 +41,7 @@ def read(log: LogFile) -> Reading:
 
 def _running_log(templates: list[Template]) -> list[Telling]:
     statements = _statements(templates)
+    drop_idle_counters(statements)
     if assign_epochs(statements):
         _presume_results(statements)
     if not any(statement.has_results for statement in statements):
@@ -64,9 +64,7 @@ def _presume_results(statements: list[Statement]) -> None:
             figures = (values for measure, values in statement.measures.items() if not measure.is_time)
             changes = any(not is_whole(values) and not is_constant(values) for values in figures)
             epochs = statement["in_epoch"]
-            advances = np.diff(epochs)
-            is_regular = (advances == stride(epochs)).sum() >= max(2, 0.7 * np.count_nonzero(advances))
-            if changes and is_regular and epochs.max() < LATEST_EPOCH:
+            if changes and counts_evenly(epochs) and epochs.max() < LATEST_EPOCH:
                 statement.marks |= {"presumed"}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant
+from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant, is_whole
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.records import NO_ROLE, Curve, Floats, Positions
@@ -62,7 +62,8 @@ def _is_worth_keeping(statement: Statement, measure: Measure) -> bool:
     if measure.quantity in ("accuracy", "top5_accuracy"):
         return not (values < 0).all()  # a placeholder for a split that is not evaluated
     is_beside_progress = statement.has_results or "epoch" in statement or "step" in statement
-    return bool(measure.quantity or measure.is_time or is_beside_progress or len(values) > 2)
+    is_measured = measure.unit_seconds or (not is_whole(values) and (measure.is_time or len(values) > 2))
+    return bool(measure.quantity or is_beside_progress or is_measured)
 
 
 def _label(statement: Statement, measure: Measure) -> str:

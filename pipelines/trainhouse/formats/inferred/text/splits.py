@@ -8,7 +8,7 @@ import numpy as np
 from trainhouse.formats.inferred.text.shapes import BAR_TIME
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.records import Floats, Split
-from trainhouse.vocabulary import understand, words
+from trainhouse.vocabulary import kinds, understand, words
 
 SPLITS: tuple[Split | None, ...] = (None, "train", "validation", "test")
 LONGEST_HEADING_WORDS = 7
@@ -19,7 +19,39 @@ def with_splits(statements: list[Statement]) -> list[Statement]:
     placed = [part for statement in placed for part in _by_block(statement, placed)]
     placed = [_last_drawings(part) for statement in placed for part in _by_pass(statement)]
     _mark_partial_evaluations(placed)
-    return placed
+    summarised = {
+        m.quantity
+        for s in placed
+        if s.is_held_out and not (s.is_partial or s.is_echo) and len(s) > 1
+        for m in s.measures
+    }
+    return placed + [ends for s in placed if s.is_partial and (ends := _evaluation_ends(s, summarised))]
+
+
+def _evaluation_ends(statement: Statement, summarised: set[str | None]) -> Statement | None:
+    """Where no summary follows an evaluation, the running means on its last batch are its results."""
+    if "step_total" not in statement:
+        return None
+    steps = statement["step"]
+    is_last = np.append(np.diff(steps) <= 0, True) & (steps + 1 >= statement["step_total"])
+    means = {
+        measure: values[is_last]
+        for measure, values in statement.measures.items()
+        if measure.is_result and measure.quantity not in summarised and _is_running_mean(measure, values, is_last)
+    }
+    if not means or not is_last.any():
+        return None
+    columns = {name: column[is_last] for name, column in statement.columns.items() if not name.startswith("step")}
+    return replace(statement, columns=columns, measures=means, is_partial=False)
+
+
+def _is_running_mean(measure: Measure, values: Floats, is_last: np.ndarray) -> bool:
+    """Marked as one, or moving far less at the end of an evaluation than at its start."""
+    if measure.has_running_mean:
+        return "average" in kinds(measure.label, "mark")
+    moves = np.abs(np.diff(values))
+    first_moves, last_moves = moves[np.append(True, is_last[:-2])], moves[is_last[1:]]
+    return bool(len(last_moves) and np.median(last_moves) < 0.25 * np.median(first_moves))
 
 
 def _is_open(measure: Measure) -> bool:

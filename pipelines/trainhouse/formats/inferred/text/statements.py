@@ -102,6 +102,21 @@ def merged(statements: Iterable[Statement]) -> list[Statement]:
     return sorted((_without_repeats(_joined(group)) for group in alike.values()), key=lambda joined: joined.rows[0])
 
 
+def drop_idle_counters(statements: list[Statement]) -> None:
+    """`max_steps: 1000` among the settings counts nothing, unless its line is a rare form of one that does count."""
+    for name in ("epoch", "step"):
+        rising = [s for s in statements if name in s and (np.diff(s[name]) > 0).any()]
+        counted = {measure for statement in rising for measure in statement.measures if measure.is_result}
+        for statement in statements if rising else ():
+            is_steady_column = len(statement) > 1 and any(other in statement for other in {"epoch", "step"} - {name})
+            if (
+                name in statement
+                and statement not in rising
+                and not (counted & set(statement.measures) or is_steady_column)
+            ):
+                del statement.columns[name]
+
+
 def _in_common_units(statements: list[Statement]) -> Iterable[Statement]:
     """A time printed as `58s` and then as `1m 2s` is one curve, in seconds."""
     units = defaultdict(set)

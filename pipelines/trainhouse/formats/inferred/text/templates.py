@@ -85,11 +85,16 @@ def _shaped(chunk: pl.DataFrame, decimal_commas: bool) -> pl.DataFrame:
     rows = chunk.lazy().filter(text.str.len_bytes() <= LONGEST_LINE)
     if decimal_commas:
         rows = rows.with_columns(text.str.replace_all(r"(\d),(\d)", "$1.$2"))
-    has_prefix = chunk["prefix"].null_count() < len(chunk)
+    # Reading prefixes is dear, and a log that has times or ranks in them has them throughout.
+    spread = chunk.gather_every(1 + len(chunk) // 2000)
+    from_prefix = {"timestamp": timestamp(), "rank": rank()} if chunk["prefix"].null_count() < len(chunk) else {}
+    if from_prefix and len(spread) < len(chunk):
+        found = spread.select(**from_prefix)
+        from_prefix = {name: column for name, column in from_prefix.items() if found[name].is_not_null().any()}
     return rows.select(
         "line",
         "text",
-        *([timestamp().alias("timestamp"), rank().alias("rank")] if has_prefix else []),
+        **from_prefix,
         shape=text.str.replace_all(f"{NUMBER}|{MARK}", MARK),
         numbers=text.str.extract_all(f"{NUMBER}|{MARK}").cast(pl.List(pl.Float64), strict=False),
     ).collect(engine="streaming" if len(chunk) > 10_000 else "in-memory")

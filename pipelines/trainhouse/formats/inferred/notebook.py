@@ -1,0 +1,137 @@
+"""A Jupyter notebook: what each cell printed is read as console text, and so are Trainer's and fastai's HTML tables."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from trainhouse.formats.inferred.text.reader import read as read_home_made_text
+from trainhouse.formats.reading.annotate import annotate
+from trainhouse.formats.reading.console_text import Console
+from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import JsonDocument, Key, json_document
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.registry import all_formats
+from trainhouse.records import Floats, Reading, Telling
+
+SIGNATURE = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat)"')
+# A pandas table opens with the empty heading of its index. It shows again what was logged, so it is no further run.
+PROGRESS_TABLE = re.compile(r"<tr[^>]*>\s*<th>(?:Epoch|Step|epoch)</th>")
+TABLE_ROW = re.compile(r"<tr[^>]*>((?:\s*<t[hd][^>]*>[^<]*</t[hd]>)+)")
+TABLE_CELL = re.compile(r">([^<]*)</t[hd]>")
+TRAINER_CLOCK = re.compile(r"\[\s*(\d+)/\1 ([\d:]+), Epoch")  # with `< time left` until training ends
+Line = tuple[float, str]
+"""A line of output, and the line of the notebook file on which it begins."""
+
+
+def recognises(log: LogFile) -> bool:
+    return SIGNATURE.match(log.head_text) is not None and re.search('"cell_type"|"nbformat"', log.head_text) is not None
+
+
+def read(log: LogFile) -> Reading:
+    document = json_document(log)
+    if document is None:
+        return Reading()
+    transcript: list[Line] = []
+    tellings = []
+    for cell in _items(document.value, "cells"):
+        for lines in _outputs(document, cell):
+            if any(re.search(r"\d\.\d", text) for _, text in lines):
+                for telling in _tellings(_text(lines), log.location):
+                    _renumber(telling, np.arange(len(lines) + 1.0) + len(transcript))
+                    tellings.append(telling)
+            transcript += lines
+    reading = document.reading(tellings)
+    annotate(Console.from_text(_text(transcript)), reading)
+    file_lines = np.array([np.nan, *(line for line, _ in transcript)])
+    for telling in tellings:
+        _renumber(telling, file_lines)
+    return reading
+
+
+def _items(container: Any, key: str) -> list[int]:
+    """The indexes of the objects in a list, if there is one under this key."""
+    items = container.get(key) if isinstance(container, dict) else None
+    return [index for index, item in enumerate(items) if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _outputs(document: JsonDocument, cell: int) -> Iterator[list[Line]]:
+    """Each progress table of a cell, and all that it printed. They are read apart, as each may be another format."""
+    printed: list[Line] = []
+    for index in _items(document.at("cells", cell), "outputs"):
+        path = ("cells", cell, "outputs", index)
+        output = document.at(*path)
+        if "text" in output:
+            printed += _pieces(document, *path, "text")
+        elif isinstance(output.get("data"), dict) and "text/html" in output["data"]:
+            yield _table(_pieces(document, *path, "data", "text/html"))
+    yield _whole_lines(printed)
+
+
+def _pieces(document: JsonDocument, *path: Key) -> list[Line]:
+    """A notebook stores a text as one string or as a list of them."""
+    value = document.at(*path)
+    if isinstance(value, list):
+        return [
+            (line, piece) for line, piece in zip(document.lines(*path), value, strict=True) if isinstance(piece, str)
+        ]
+    return [(document.line(*path), value)] if isinstance(value, str) else []
+
+
+def _whole_lines(pieces: list[Line]) -> list[Line]:
+    """A line that is redrawn, or printed in parts, is stored in several pieces. It stands where it was completed."""
+    lines: list[Line] = []
+    unfinished: list[str] = []
+    for line, piece in pieces:
+        *finished, rest = piece.split("\n")
+        for text in finished:
+            lines.append((line, "".join([*unfinished, text])))
+            unfinished.clear()
+        unfinished.append(rest)
+    return [*lines, (pieces[-1][0], "".join(unfinished))] if any(unfinished) else lines
+
+
+def _table(pieces: list[Line]) -> list[Line]:
+    source = "".join(piece for _, piece in pieces)
+    if not PROGRESS_TABLE.search(source):
+        return []
+    ends = np.cumsum([len(piece) for _, piece in pieces])
+    lines = []
+    for row in TABLE_ROW.finditer(source):
+        cells = [" ".join(html.unescape(cell).split()).replace("No log", "") for cell in TABLE_CELL.findall(row[1])]
+        lines.append((pieces[np.searchsorted(ends, row.start(), "right")][0], f"| {' | '.join(cells)} |"))
+    if clock := TRAINER_CLOCK.search(source):
+        lines.append((pieces[np.searchsorted(ends, clock.start(), "right")][0], f"Training time: {clock[2]}"))
+    return lines
+
+
+def _text(lines: list[Line]) -> str:
+    return "".join(f"{text}\n" for _, text in lines)
+
+
+def _tellings(text: str, location: str) -> list[Telling]:
+    output = LogFile.from_bytes(text.encode(errors="replace"), location)
+    for format_ in all_formats():
+        if format_.tier == Tier.CONSOLE and format_.recognises(output) and (found := format_.read(output).tellings):
+            return found
+    return read_home_made_text(output).tellings
+
+
+def _renumber(telling: Telling, new_lines: Floats) -> None:
+    """Line n becomes line `new_lines[n]`."""
+
+    def moved(line: int | None) -> int | None:
+        return int(new_lines[min(line, len(new_lines) - 1)]) if line else None
+
+    for curve in telling.curves:
+        if curve.at.lines is not None:
+            curve.at = replace(curve.at, lines=new_lines.take(np.nan_to_num(curve.at.lines).astype(int), mode="clip"))
+    telling.events = [replace(event, line=moved(event.line)) for event in telling.events]
+    telling.findings = [replace(finding, line=moved(finding.line)) for finding in telling.findings]
+    telling.first_line, telling.last_line = moved(telling.first_line), moved(telling.last_line)
+
+
+FORMAT = Format("notebook", Tier.INFERRED, recognises, read)
