@@ -185,3 +185,16 @@ def test_a_batch_index_that_starts_again_each_epoch_is_no_step_and_no_restart():
     telling = only_telling(event_file(*epoch, (0, {"val_acc": 0.5}), *epoch, (1, {"val_acc": 0.75})))
 
     assert (curve(telling, "loss").values.tolist(), curve(telling, "loss").at.steps) == ([2, 1, 2, 1], None)
+
+
+def test_a_launch_of_one_epoch_has_the_grain_of_the_launches_around_it():
+    telling = only_telling(event_file((10, {"Loss/train": 1, "Loss/test": 2})))
+
+    assert [(c.grain, c.at.epochs.tolist()) for c in telling.curves] == [("epoch", [11])] * 2
+
+
+@pytest.mark.parametrize(
+    "values", [{"eval/loss": 1, "eval/runtime": 2, "train/epoch": 3}, {"test_loss": 1, "test_acc": 0.5}]
+)
+def test_a_file_with_only_a_closing_evaluation_adds_no_point_to_a_curve(values):
+    assert {(c.grain, c.at.timestamps) for c in only_telling(event_file((300, values))).curves} == {("run", None)}

@@ -117,8 +117,6 @@ def test_config_values_are_unwrapped():
     assert read_text(config)[1].sidecars[0].parameters == {"epochs": "5"}
 
 
-def test_a_broken_config_names_its_line():
-    with pytest.raises(RejectedFile, match="YAML is broken") as error:
+def test_a_broken_config_is_rejected():
+    with pytest.raises(RejectedFile, match="not one YAML mapping"):
         read_text("wandb_version: 1\n\nepochs:\n  value: a: b\n")
-
-    assert error.value.line == 4

@@ -12,6 +12,7 @@ from trainhouse.formats.trackers.series import Series
 from trainhouse.records import Floats, Split
 from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
+LONE_EPOCH_BELOW = 50  # a launch that logged once; scripts that count steps seldom evaluate so early
 Span = tuple[int, int]
 # A counter that stands below its earlier height in more of its points starts again each epoch or fold.
 MOST_POINTS_BEHIND = 0.25
@@ -71,6 +72,9 @@ def counted_in_epochs(series: dict[str, Series], split: Split | None) -> set[str
     spans = {label: span for label, one in series.items() if (span := _unbroken_span(one.counter))}
     named = {label for label in spans if "epoch" in kinds(label, "counter") and understand(label).quantity}
     spans = {label: span for label, span in spans.items() if label in named or "step" not in kinds(label, "counter")}
+    if any(len(one.values) > 2 for one in series.values()):
+        spans = {label: span for label, span in spans.items() if span[0] < span[1]}
+        named &= spans.keys()
     evaluated = {label for label in spans if (split_of(label) or split) in ("validation", "test")}
     trained = {span for label, span in spans.items() if label not in evaluated}
     epochs = {spans[label] for label in evaluated if _near(spans[label]) & trained} | {spans[label] for label in named}
@@ -80,7 +84,10 @@ def counted_in_epochs(series: dict[str, Series], split: Split | None) -> set[str
 def _unbroken_span(counter: Floats) -> Span | None:
     """The first and last count, if none is skipped. The last may be repeated by a closing evaluation."""
     gaps = np.diff(counter)
-    is_unbroken = len(gaps) and gaps[0] == 1 and (gaps[:-1] == 1).all() and gaps[-1] in (0, 1)
+    if len(gaps):
+        is_unbroken = gaps[0] == 1 and (gaps[:-1] == 1).all() and gaps[-1] in (0, 1)
+    else:
+        is_unbroken = 0 <= counter[0] < LONE_EPOCH_BELOW
     return (int(counter[0]), int(counter[-1])) if is_unbroken else None
 
 

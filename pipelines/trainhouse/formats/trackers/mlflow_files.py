@@ -13,7 +13,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.trackers import mlflow_run
 from trainhouse.formats.trackers.series import Series
-from trainhouse.formats.trackers.settings import yaml_mapping
+from trainhouse.formats.trackers.settings import yaml_settings
 from trainhouse.records import Floats, Reading, Sidecar
 
 RUN_FILE = re.compile(
@@ -52,7 +52,7 @@ def read(log: LogFile) -> Reading:
 
 
 def _meta(log: LogFile) -> Sidecar:
-    meta = yaml_mapping(log)
+    meta = yaml_settings(log)
     if run_id := meta.get("run_id") or meta.get("run_uuid"):
         return mlflow_run.run_sidecar(str(run_id), meta)
     if "model_id" in meta:

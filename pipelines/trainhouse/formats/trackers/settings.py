@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import yaml
 from pydantic_core import from_json
 
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.yaml_document import yaml_mapping
 
 
 def json_value(text: str) -> Any:
@@ -17,13 +17,9 @@ def json_value(text: str) -> Any:
         return text
 
 
-def yaml_mapping(log: LogFile) -> dict[Any, Any]:
-    try:
-        settings = yaml.safe_load(log.text())
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or error
-        raise RejectedFile(
-            f"the YAML is broken here ({cause}). Mend it, or copy the file again.", mark and mark.line + 1
-        ) from error
-    return settings if isinstance(settings, dict) else {}
+def yaml_settings(log: LogFile) -> dict[str, Any]:
+    """Of a file that is known to be a tracker's. Values are text."""
+    settings = yaml_mapping(log.text())
+    if settings is None:
+        raise RejectedFile("it begins as a tracker's settings, but is not one YAML mapping. Copy the file again.")
+    return {name: value for name, value in settings.items() if value != "null"}

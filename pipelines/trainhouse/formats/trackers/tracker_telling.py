@@ -44,16 +44,20 @@ def tracker_telling(series: dict[str, Series], source: Source, parameters: dict[
         is_ultralytics=any(map(ULTRALYTICS_VALIDATION.match, series)),
         counted_in_epochs=counted_in_epochs(series, source.split),
     )
-    longest = max((len(one.values) for one in series.values()), default=0)
+    # `evaluate` after training starts a file of its own, often for the best checkpoint rather than the last.
+    is_afterword = is_trainer and all(counted_by(label) or not label.startswith("train/") for label in series)
     telling = Telling(facts=facts_from_parameters(parameters), parameters=dict(parameters))
     for label, one in series.items():
         if _is_placeholder(label, one) or (steps and label == steps[0]):
             continue
         grain, at = axes.place(label, one)
-        if len(one.values) == 1 and _is_closing(label, longest):
+        if len(one.values) == 1 and label not in axes.counted_in_epochs and (is_afterword or _is_closing(label)):
             grain = "run"
         traits = {"split": None if split_of(label) else source.split, **_traits(label, one, is_trainer)}
         telling.curves.append(Curve(label, grain, one.values, at, **traits))
+    if not source.in_rows and all(curve.grain == "run" or counted_by(curve.label) for curve in telling.curves):
+        # It may have been written days after the training, and must not stretch the run's clock.
+        telling.curves = [_off_the_clock(curve) if len(curve.values) == 1 else curve for curve in telling.curves]
     if source.has_lines and series:
         telling.first_line = int(min(one.order[0] for one in series.values()))
         telling.last_line = int(max(one.order[-1] for one in series.values()))
@@ -95,13 +99,17 @@ class _Axes:
         return "epoch", replace(at, epochs=logged + self.epochs.from_zero, logged_epochs=logged)
 
 
+def _off_the_clock(curve: Curve) -> Curve:
+    return replace(curve, grain="run", at=replace(curve.at, timestamps=None))
+
+
 def _is_placeholder(label: str, series: Series) -> bool:
     return label == "hp_metric" and bool((series.values == -1).all())
 
 
-def _is_closing(label: str, longest: int) -> bool:
+def _is_closing(label: str) -> bool:
     """Of a series with one point."""
-    return bool(TRAINER_SUMMARY.fullmatch(label)) or (longest > 1 and split_of(label) == "test")
+    return bool(TRAINER_SUMMARY.fullmatch(label)) or split_of(label) == "test"
 
 
 def _traits(label: str, series: Series, is_trainer: bool) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters
-from trainhouse.formats.trackers.settings import yaml_mapping
+from trainhouse.formats.trackers.settings import yaml_settings
 from trainhouse.formats.trackers.wandb_run import apply_metadata, config_parameters, exit_status, sidecar_of_run
 from trainhouse.records import Reading, RunFacts
 
@@ -26,8 +26,8 @@ def recognises(log: LogFile) -> bool:
 def read(log: LogFile) -> Reading:
     facts, parameters, message = RunFacts(), dict[str, str](), None
     if CONFIG_START.match(log.head_text):
-        entries = yaml_mapping(log).items()
-        config = {str(name): entry.get("value") for name, entry in entries if isinstance(entry, dict)}
+        entries = yaml_settings(log).items()
+        config = {name: entry.get("value") for name, entry in entries if isinstance(entry, dict)}
         parameters = config_parameters(config)
         facts = facts_from_parameters(parameters)
     elif SYSTEM_METRICS.match(log.head_text):
