@@ -211,3 +211,13 @@ def test_known_runs_come_back_from_any_style(runs, first_epoch, names, separator
 
     assert [c.values.tolist() for c in found] == [[loss / 1e4 for loss in losses] for losses in runs]
     assert [c.at.epochs.tolist() for c in found] == [list(range(1, len(losses) + 1)) for losses in runs]
+
+
+def test_unknown_measures_are_kept_if_there_is_a_row_for_each_epoch():
+    assert only("epoch,G,D\n1,3.1,0.7\n2,2.8,0.9\n3,2.6,1.0\n", "G").values.tolist() == [3.1, 2.8, 2.6]
+
+
+def test_one_time_in_two_units_is_one_timer():
+    (telling,) = launches("epoch,train_loss,time_s,time_min\n1,0.9,90,1.5\n2,0.8,60,1\n")
+
+    assert [c.label for c in telling.curves if c.timer] == ["time_s"]

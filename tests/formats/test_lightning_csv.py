@@ -66,3 +66,9 @@ def test_a_home_made_table_with_epoch_and_step_is_not_shifted_by_one():
 
     assert name == "inferred_table"
     assert curve(reading.tellings[0], "train_loss").at.epochs.tolist() == [1, 2]
+
+
+def test_the_epoch_mean_of_a_step_time_is_no_clock():
+    _, reading = read_text("epoch,step,time_epoch,train_loss_epoch\n0,99,0.21,0.9\n1,199,0.20,0.8\n")
+
+    assert curve(reading.tellings[0], "time_epoch").timer is None

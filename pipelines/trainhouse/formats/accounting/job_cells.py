@@ -48,7 +48,7 @@ class JobCells:
 
     def durations(self, *fields: str) -> None:
         def parse(cells: pl.Series) -> pl.Series:
-            parts = cells.str.extract_groups(DURATION).struct.unnest().cast(pl.Float64)
+            parts = cells.str.extract_groups(DURATION).struct.unnest().cast(pl.Float64, strict=False)
             hours = pl.col("d").fill_null(0) * 24 + pl.col("h").fill_null(0)
             return parts.select(hours * 3600 + pl.col("m") * 60 + pl.col("s")).to_series()
 

@@ -98,7 +98,7 @@ def _numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None, colum
     if values.null_count() == cells.null_count():
         return values
     if counter_of(name) in ("epoch", "step"):
-        done, total = cells.str.extract_groups(COUNT).struct.unnest().cast(pl.Float64).iter_columns()
+        done, total = cells.str.extract_groups(COUNT).struct.unnest().cast(pl.Float64, strict=False).iter_columns()
         values = values.fill_null(done)
         if total.drop_nulls().n_unique() == 1:
             columns.totals[name] = total.drop_nulls()[0]

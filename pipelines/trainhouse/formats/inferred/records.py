@@ -38,7 +38,8 @@ def may_be_training_log(names: Iterable[str]) -> bool:
     if any(FOREIGN_COLUMN.fullmatch(clean_label(name)) for name in names):
         return False
     if any(counter_of(name) in ("epoch", "step") for name in names):
-        return any(_is_a_measure(name) or METRIC_NAME.fullmatch(clean_label(name)) for name in names)
+        labels = list(map(clean_label, names))
+        return "epoch" in labels or any(map(_is_a_measure, names)) or any(map(METRIC_NAME.fullmatch, labels))
     return any(understand(name).quantity in SURE_SIGNS for name in names)
 
 
@@ -87,7 +88,15 @@ def _measures_training(columns: Columns) -> bool:
             return True
         if _is_a_measure(label) and (columns.epoch or columns.split or (meaning.quantity and meaning.split)):
             return True
-    return False
+    return _has_a_row_an_epoch(columns)
+
+
+def _has_a_row_an_epoch(columns: Columns) -> bool:
+    """Figures for epoch 1, 2, 3 and so on are a training's, whatever their names."""
+    if clean_label(columns.epoch or "") != "epoch" or columns.texts or not columns.numbers:
+        return False
+    epochs = floats(columns.records[columns.counters[0]])
+    return len(epochs) > 2 and epochs[0] <= 1 and bool((np.diff(epochs) == 1).all())
 
 
 def _is_history_without_counter(columns: Columns) -> bool:

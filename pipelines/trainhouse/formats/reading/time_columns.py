@@ -4,17 +4,21 @@ import numpy as np
 
 from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Curve, Floats, Timer
-from trainhouse.vocabulary import TimeMeaning, understand_time
+from trainhouse.vocabulary import TimeMeaning, split_of, understand_time
 
 RISES_BEYOND_CHANCE = 5
 
 
 def mark_timers(curves: list[Curve]) -> None:
     """Set `timer` on the curves of one launch where the label and the values leave no doubt."""
+    taken = set()  # a second column for one phase repeats the first, in other units or as a mean
     for curve in curves:
         meaning = understand_time(curve.label)
         if meaning and meaning.phase and curve.grain != "run" and curve.timer is None:
-            curve.timer = _timer(curve, meaning, meaning.phase)
+            timer = _timer(curve, meaning, meaning.phase)
+            if timer and (measured := (timer.phase, timer.kind, curve.split or split_of(curve.label))) not in taken:
+                curve.timer = timer
+                taken.add(measured)
 
 
 def _timer(curve: Curve, meaning: TimeMeaning, phase: str) -> Timer | None:

@@ -91,7 +91,8 @@ def _telling(fit: pl.DataFrame) -> Telling:
     curves = [_placed(curve) for curve in curves_from_frame(during, "step")]
     for result in curves_from_frame(fit.filter(closing).drop(LOGGED_EPOCH, STEP), "run") if closing.any() else ():
         curves.append(replace(result, role=NO_ROLE) if _is_per_batch(result.label) else result)
-    mark_timers(curves)
+    # The `_epoch` twin of a time is its mean over the steps, not the time of the epoch.
+    mark_timers([curve for curve in curves if not TWIN_SUFFIX.search(curve.label)])
     lines = fit[LINE]
     return Telling(curves, first_line=lines[0], last_line=lines[-1]) if curves else Telling()
 
