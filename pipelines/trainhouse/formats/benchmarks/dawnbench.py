@@ -51,7 +51,8 @@ def _progress(log: LogFile, entry: str) -> Reading:
         return Reading()
     records = numeric_records(table).drop_nulls(LOGGED_EPOCH)
     hours = floats(records[next(name for name in table.names if name.lower() == "hours")])
-    records = records.with_columns(pl.Series(EPOCH, _epochs_completed(floats(records[LOGGED_EPOCH]), hours)))
+    epochs = _with_repeats_placed(_epochs_completed(floats(records[LOGGED_EPOCH]), hours), hours)
+    records = records.with_columns(pl.Series(EPOCH, epochs))
     traits = {name: TRAITS.get(name.lower(), {}) for name in table.names}
     tellings = split_launches(curves_from_frame(records, "epoch", traits=traits))
     task = next((folder for folder in reversed(log.folder.split("/")[-2:]) if folder in TRAIN_SAMPLES), None)
@@ -68,6 +69,15 @@ def _epochs_completed(epochs: Floats, hours: Floats) -> Floats:
         return epochs
     was_trained = len(epochs) == 1 or hours[0] > np.nanmin(np.diff(hours)) / stride(epochs) / 2
     return epochs + 1 if was_trained else epochs
+
+
+def _with_repeats_placed(epochs: Floats, hours: Floats) -> Floats:
+    """Entries round their epochs. Of two rows with one number, the last closes the epoch; the hours place the other."""
+    closes = np.diff(epochs, append=np.inf) != 0
+    if closes.all() or not (np.diff(hours) > 0).all():
+        return epochs
+    placed: Floats = np.interp(hours, np.append(0, hours[closes]), np.append(0, epochs[closes]))
+    return np.where(closes, epochs, placed)
 
 
 def _description(log: LogFile, entry: str) -> Reading:
