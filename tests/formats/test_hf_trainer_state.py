@@ -163,3 +163,27 @@ def test_indented_records_are_read_without_the_json_parser(line_end):
         "a, b": ([0], [1], [3]),
         "c": ([0, 1], [2, -math.inf], [4, 7]),
     }
+
+
+def test_the_first_of_several_evaluation_sets_is_the_main_one():
+    evaluations = [
+        {"epoch": 0.1, f"eval_{name}_loss": 1.0, f"eval_{name}_runtime": 2.0, "step": 10} for name in ("wiki", "code")
+    ]
+
+    (telling,) = read_state([*losses(10), *evaluations])
+
+    assert curve(telling, "eval_wiki_loss").priority > curve(telling, "eval_code_loss").priority
+
+
+def test_the_last_checkpoint_is_finished_though_its_last_steps_are_not_logged():
+    state = {"global_step": 24, "log_history": losses(20), "max_steps": 24}
+
+    assert read_text(json.dumps(state))[1].tellings[0].facts.status == "finished"
+
+
+def test_each_summary_counts_the_samples_of_its_own_launch():
+    first, second = summary(100, 1.0, 40.0, samples=800, steps=100), summary(200, 2.0, 50.0, 1600, 200, loss=0.5)
+
+    tellings = read_state([*losses(100), first, *losses(200)[10:], second], max_steps=200, epochs=2)
+
+    assert [(t.facts.samples_done, t.facts.clock_is_partial) for t in tellings] == [(800, None), (800, None)]

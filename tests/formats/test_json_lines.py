@@ -145,3 +145,9 @@ def test_an_arm_that_has_not_finished_an_epoch_takes_nothing_from_the_others():
     tellings = read_lines("experiment_status", status)
 
     assert [(t.facts.precision, t.facts.wall_seconds) for t in tellings] == [("fp32", None), ("fp16", 3)]
+
+
+def test_mmcv_validation_keeps_its_epoch_where_that_epoch_has_no_training_line():
+    (telling,) = read_lines("mmcv", mmcv_train(2, 5), mmcv_val(2, 1), mmcv_val(3, 1), mmcv_train(4, 5), mmcv_val(4, 1))
+
+    assert curve(telling, "mIoU").at.epochs.tolist() == [2, 3, 4]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -51,12 +51,14 @@ def _joined(parts: list[Telling]) -> Telling:
 
 def _from_table(table: Table, document: JsonDocument, is_beside_history: bool) -> list[Telling]:
     places = document.places(*table.path)[table.members]
-    records = Records.from_items(document, table.rows, places)
+    # In JSON lines a value's line is its record's.
+    is_needed = document.record_lines is None or {"step", "epoch"} <= table.labels
+    records = Records.from_items(document, table.rows, places) if is_needed else Records(0, {})
     if is_trainer_history(records):
         return trainer_tellings(records)
     rows, row_lines = list(map(flat_record, table.rows)), document.lines_at(places)
     settings = {} if table.counter else _take_opening_settings(rows)
-    keys = dict.fromkeys(key for row in rows for key in row)
+    keys = dict.fromkeys(chain.from_iterable(rows))
     if len(keys) > MOST_COLUMNS:
         return []
     columns: dict[str, list[Any]] = dict([table.counter] if table.counter else [])
@@ -165,7 +167,10 @@ def _read(
 
 
 def _typed(label: str, values: list[Any]) -> pl.Series:
-    if any(isinstance(value, str) for value in values):
+    types = set(map(type, values))
+    if types <= {float, type(None)}:
+        return pl.Series(label, values, pl.Float64)
+    if str in types:
         texts = [None if isinstance(value, bool | list | None) else str(value) for value in values]
         return pl.Series(label, texts, pl.String)
     return pl.Series(label, list(map(as_number, values)), pl.Float64)

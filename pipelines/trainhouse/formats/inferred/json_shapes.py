@@ -133,6 +133,8 @@ def counts_progress(rows: list[dict[str, Any]]) -> bool:
 
 def flat_record(record: dict[str, Any], prefix: str = "", depth: int = 0) -> dict[str, Any]:
     """Nested keys are joined with `/`."""
+    if not prefix and dict not in map(type, record.values()):
+        return record
     flat: dict[str, Any] = {}
     for key, value in record.items():
         if not isinstance(value, dict):

@@ -13,7 +13,8 @@ from trainhouse.records import Positions, Reading, Telling, Timer
 
 SIGNS = ('"train_lr"', '"train_loss"', '"epoch"')
 TRAITS: dict[str, dict[str, Any]] = {
-    **{label: {"priority": 1} for label in ("train_lr", "train_loss", "test_loss", "test_acc1", "test_acc5")},
+    **{label: {"priority": 1} for label in ("train_lr", "train_loss", "test_loss")},
+    **{label: {"priority": 1, "scale": "percent"} for label in ("test_acc1", "test_acc5")},
     "epoch_time": {"timer": Timer("total", "interval")},
 }
 # DETR logs what pycocotools' `summarize` returns, as a bare list.

@@ -71,10 +71,9 @@ def _holds_arms(arms: Any) -> bool:
 
 def _is_status(overview: dict[str, Any], tellings: dict[str, Telling]) -> bool:
     timers = [curve.timer for telling in tellings.values() for curve in telling.curves if curve.timer]
-    is_live = bool(_named_current(overview, tellings) or _stated_status(overview)) or all(
-        map(precision_named, tellings)
-    )
-    return is_live and any(timer.kind == "cumulative" for timer in timers)
+    has_progress = _named_current(overview, tellings) or _stated_status(overview)
+    is_cumulative = any(timer.kind == "cumulative" for timer in timers)
+    return is_cumulative and bool(has_progress or all(map(_precision_of, tellings)))
 
 
 def _arm(records: Records) -> Telling:

@@ -46,7 +46,7 @@ def _read_indented(log: LogFile) -> tuple[dict[str, Any], Records] | None:
     if not opening:
         return None
     content = log.content()
-    end = content.find(b"\n" + opening[1] + b"]", opening.end()) + 1
+    end = content.rfind(b"\n" + opening[1] + b"]", opening.end()) + 1
     try:
         state = from_json(content[: opening.end()] + content[end:]) if end else None
     except ValueError:
@@ -63,17 +63,17 @@ def _tellings(state: dict[str, Any], records: Records) -> list[Telling]:
     for telling in tellings:
         telling.parameters = flatten_parameters(settings)
         telling.facts.offer(name=state.get("trial_name"))
-    if tellings and _stopped_early(state):
+    if tellings and _has_ended(state):
         tellings[-1].facts.offer(status="finished")
     return tellings
 
 
-def _stopped_early(state: dict[str, Any]) -> bool:
-    """The last checkpoint of a run that a callback ended before `max_steps`."""
+def _has_ended(state: dict[str, Any]) -> bool:
+    """A run's last checkpoint has no summary, and its last steps may be in no record."""
     callbacks = state.get("stateful_callbacks")
     flags = flatten_parameters(callbacks) if isinstance(callbacks, dict) else {}
     was_told_to_stop = flags.get("TrainerControl.args.should_training_stop") == "true"
-    return was_told_to_stop and state["global_step"] != state.get("max_steps")
+    return was_told_to_stop or state["global_step"] == state.get("max_steps")
 
 
 FORMAT = Format("hf_trainer_state", Tier.STRUCTURED, recognises, read)

@@ -46,8 +46,9 @@ def _blocks(content: bytes, start: int, end: int) -> Iterator[bytes]:
 
 def _members(block: bytes) -> tuple[NDArray[np.float64], dict[str, NDArray[np.uint32]]]:
     """The value on each line, and the lines on which each key or brace stands."""
+    # As a carriage return, the comma after a value becomes part of the line end. Valid JSON has none inside a key.
     members = pl.read_csv(
-        b"key:value\n" + block.replace(b",\r\n" if block.endswith(b"\r\n") else b",\n", b"\n"),
+        b"key:value\n" + block.replace(b"\r", b"").replace(b",", b"\r"),
         separator=":",
         quote_char=None,
         schema={"key": pl.Categorical(), "value": pl.Float64()},
@@ -55,7 +56,7 @@ def _members(block: bytes) -> tuple[NDArray[np.float64], dict[str, NDArray[np.ui
     lines_by_key = {}
     by_key = members.with_row_index().group_by("key", maintain_order=True).agg("index", pl.col("value").count())
     for key, lines, numbers in zip(*by_key.iter_columns(), strict=True):
-        name = (key or "").strip()
+        name = (key or "").strip().replace("\r", ",")
         if name in lines_by_key or numbers != (0 if name in ("{", "}") else len(lines)):
             raise ValueError("not a flat record")
         lines_by_key[name] = lines.to_numpy()

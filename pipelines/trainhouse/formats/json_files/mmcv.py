@@ -72,7 +72,9 @@ def _telling(records: Records, iters: Floats, is_training: Mask, is_validation: 
     if at.epochs is None:
         curves += evaluated.curves("step", at, lambda _: {"split": "validation"})
     else:
-        whole_epochs = Positions(epochs=at.logged_epochs, logged_epochs=at.logged_epochs)
+        # On a small data set, an epoch can be evaluated without a training line of its own.
+        epochs = np.fmax(records.counter("epoch"), np.ceil(at.epochs))
+        whole_epochs = Positions(epochs=epochs, logged_epochs=epochs)
         curves += evaluated.curves("epoch", whole_epochs, lambda _: {"split": "validation"})
     telling = Telling(curves)
     telling.first_line, telling.last_line = records.lines()

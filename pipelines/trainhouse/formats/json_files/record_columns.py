@@ -127,9 +127,9 @@ class Records:
 
 def as_number(value: Any) -> float | None:
     """A number, also when it was written as text or as a list of one."""
-    if isinstance(value, list) and len(value) == 1:
+    if type(value) is list and len(value) == 1:
         value = value[0]
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if type(value) not in (float, int, str):
         return None
     try:
         return float(value)

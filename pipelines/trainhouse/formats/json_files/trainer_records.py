@@ -38,10 +38,15 @@ def trainer_traits(label: str, labels: Collection[str] = ()) -> dict[str, Any]:
         return {"timer": Timer("validation", "interval")}
     if label.endswith(("_per_second", "_model_preparation_time")):
         return {"role": NO_ROLE}  # an evaluation's speed, or a mean since the start
+    evaluations = [
+        key.removesuffix("_runtime") for key in labels if key.endswith("_runtime") and key != "train_runtime"
+    ]
     prefix = label.rpartition("_")[0]
-    if f"{prefix}_runtime" in labels and not understand(label).split:
-        return {"split": "validation"}  # `evaluate` was given a prefix of the user's own
-    return {}
+    if prefix not in evaluations:
+        return {}
+    # `evaluate` may be given a prefix of the user's own. Of several evaluation sets the first is the main one.
+    traits = {"priority": int(prefix == evaluations[0] and label.endswith(("_loss", "_accuracy")))}
+    return traits if understand(label).split else {**traits, "split": "validation"}
 
 
 def is_trainer_history(records: Records) -> bool:
@@ -97,7 +102,8 @@ def trainer_telling(records: Records, max_steps: float | None = None, epochs: fl
             epoch=None if epoch is None else float(epoch[end]),
             max_steps=max_steps,
             planned_epochs=epochs,
-            loss_steps=loss_steps if loss_steps is not None and _from_the_start(loss_steps) else None,
+            start_step=_start_step(loss_steps),
+            loss_steps=loss_steps,
             losses=loss.values if loss else None,
             evaluation_seconds=sum(float(curve.values.sum()) for curve in evaluations),
         )
@@ -131,8 +137,11 @@ def _counter(records: Records, key: str) -> Floats | None:
     return np.nan_to_num(np.fmax.accumulate(records.counter(key)))
 
 
-def _from_the_start(steps: Floats) -> bool:
-    return len(steps) < 2 or bool(steps[0] <= steps[1] - steps[0])
+def _start_step(loss_steps: Floats | None) -> float:
+    """One logging interval before the first loss."""
+    if loss_steps is None or len(loss_steps) < 2:
+        return 0.0
+    return max(0.0, float(loss_steps[0] - np.diff(loss_steps[:3]).max()))
 
 
 def _peak_memory(records: Records) -> int | None:

@@ -26,9 +26,10 @@ class Progress:
 
     step: float | None = None
     epoch: float | None = None
+    start_step: float = 0.0  # where these records take over from earlier ones
     max_steps: float | None = None
     planned_epochs: float | None = None
-    loss_steps: Floats | None = None  # the logged training losses, if they go back to the run's start
+    loss_steps: Floats | None = None  # the logged training losses since `start_step`
     losses: Floats | None = None
     evaluation_seconds: float = 0.0
 
@@ -47,7 +48,7 @@ def apply_summary(telling: Telling, summary: Mapping[str, float], progress: Prog
     counted_steps = _counted_steps(summary, runtime, step, progress.max_steps)
     session_steps = _session_steps(summary, runtime, step, counted_steps, progress)
     facts.offer(steps_done=session_steps, reported_samples_per_second=rate)
-    if session_steps != step:
+    if session_steps != step - progress.start_step:
         facts.offer(clock_is_partial=True)
     if "train_steps_per_second" not in summary and _agrees(rate, runtime, progress.max_steps or step):
         cause = "it counts the planned steps, not samples, as the Trainer did until mid-2021"
@@ -94,20 +95,21 @@ def _session_steps(
     summary: Mapping[str, float], runtime: float, step: float, counted_steps: float | None, progress: Progress
 ) -> float | None:
     """The steps taken within `runtime`: all of them, fewer after a resume, or None for an unknown part."""
+    own_steps = step - progress.start_step
     if counted_steps and counted_steps < step:
         return counted_steps
     steps, losses, mean_loss = progress.loss_steps, progress.losses, summary.get("train_loss", math.nan)
     if steps is not None and losses is not None and len(losses) and np.all((losses >= 0) & (losses < ABSURD**2)):
         # The closing loss is the last session's sum over all steps, so a resume leaves it below the history's mean.
-        sums = losses * np.diff(steps, prepend=0)
+        sums = losses * np.diff(steps, prepend=progress.start_step)
         if 0 <= (mean_loss + LOSS_ROUNDING) * step < (1 - TOLERANCE) * sums.sum():
             sums_to_end = np.cumsum(sums[::-1])[::-1] + losses[-1] * (step - steps[-1])
             misfit = np.abs(sums_to_end - mean_loss * step)
             first = int(misfit.argmin())
             return float(step - steps[first - 1]) if first and misfit[first] < 0.002 * mean_loss * step else None
-    if progress.evaluation_seconds > runtime or step / runtime > FASTEST_STEPS_PER_SECOND:
+    if progress.evaluation_seconds > runtime or own_steps / runtime > FASTEST_STEPS_PER_SECOND:
         return None
-    return step
+    return own_steps if own_steps > 0 else None
 
 
 def _sample_counts(stated_per_step: float, step: float, progress: Progress) -> tuple[float, float | None]:

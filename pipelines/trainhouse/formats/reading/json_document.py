@@ -106,7 +106,7 @@ def _parse(log: LogFile) -> JsonDocument | None:
     start = log.parsed(_start)
     if not start:
         return None
-    text = "\n" * start["title"].count("\n") + log.text()[start.end() :].rstrip("\0")
+    text = "\n" * start["title"].count("\n") + log.text()[start.end() :].rstrip("\0`\r\n")  # ` of a Markdown fence
     try:
         return _within_limit(JsonDocument(from_json(text), text))
     except ValueError as error:
