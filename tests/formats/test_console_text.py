@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from trainhouse import limits
 from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading import console_text
 from trainhouse.formats.reading.console_text import Console, rank, timestamp
 from trainhouse.formats.reading.curves import moment
 
@@ -165,6 +166,17 @@ def test_lines_and_days_are_counted_on_across_chunks():
 
     assert found.rows() == [(1, 0), (3, 20), (5, 40)]
     assert console.cut_line == 5
+
+
+def test_a_second_pass_over_a_large_file_may_leave_chunks_out(monkeypatch):
+    monkeypatch.setattr(console_text, "CACHED_CHARS", 3 * limits.MIB)
+    blocks = [f"\n{word}\n{'x' * limits.MIB}" for word in ("a", "b", "c", "d")]
+    console = Console(lambda: iter(blocks))
+    assert console.matching("^[a-d]$")["line"].to_list() == [2, 4, 6, 8]
+
+    again = console.chunks(lambda text, first, last: "c" in text)
+
+    assert [chunk.row(0)[:2] for chunk in again] == [(2, "a"), (6, "c")]
 
 
 def test_an_endless_line_is_refused(monkeypatch):

@@ -67,6 +67,17 @@ def test_train_wall_in_json_is_the_whole_clock_and_a_stuck_clock_is_dropped():
     }
 
 
+def test_meters_restored_from_a_checkpoint_do_not_time_this_launch():
+    stamp = "2021-03-04 10:00:00 | INFO | "
+    telling = telling_of(
+        f"{stamp}fairseq.trainer | Loaded checkpoint last.pt (epoch 1 @ 50 updates)",
+        f"{stamp}train_inner | epoch 001:    100 / 100 loss=7, num_updates=100, train_wall=20, wall=55",
+        f"{stamp}train | epoch 001 | loss 6 | num_updates 100 | train_wall 40 | wall 55",
+    )
+
+    assert [(c.label, c.grain) for c in telling.curves if c.timer] == [("train_wall", "step")]
+
+
 def test_train_wall_was_a_running_total_in_early_versions():
     telling = telling_of("| epoch 001 | loss 6.000 | clip 0% | num_updates 100 | wall 55 | train_wall 40")
 

@@ -59,6 +59,12 @@ def test_an_evaluation_without_a_counter_stands_at_the_steps_done(counters):
     assert points(curve(telling, "HellaSwag")) == [(2, 0.25)]
 
 
+def test_step_times_make_a_clock_when_every_step_is_logged():
+    telling = telling_of("iter 0: loss 4.1, time 90.00ms\niter 1: loss 4.0, time 50.00ms\n")
+
+    assert curve(telling, "time").timer == Timer("train", "per_step", 0.001)
+
+
 def test_the_three_column_log_file_of_build_nanogpt():
     telling = telling_of("0 val 10.9\n0 hella 0.25\n0 train 10.95\n1 train 10.5\n")
 
@@ -66,7 +72,7 @@ def test_the_three_column_log_file_of_build_nanogpt():
     assert points(curve(telling, "val", role="val_loss")) == [(0, 10.9)]
 
 
-def test_a_speedrun_is_timed_by_its_last_train_time():
+def test_a_speedrun_states_its_time_on_its_last_line():
     telling = telling_of(
         'print0(f"step:{step}/{train_steps} val_loss:{val_loss:.4f}")\n'
         "step:10/12 train_loss:5.0000 train_time:9000ms step_avg:nanms\n"

@@ -32,6 +32,7 @@ REWRITES = (
 )
 INNER, TRAIN, TAG = "train_inner", "train", "_tag"
 TRAINING_GRAINS: dict[str, Grain] = {INNER: "step", TRAIN: "epoch"}
+IS_PLACED = pl.col(STEP).is_finite() & pl.col(LOGGED_EPOCH).is_finite()
 BANNER = r"^(?:\| )?training on [0-9]+ (?:devices|GPUs)"
 REMARKS = rf"{BANNER}|^(?:\| )?(?:done training in|num\. (?:shared )?model params|[Ll]oaded checkpoint)|max_update['=]"
 
@@ -63,7 +64,7 @@ def read(log: LogFile) -> Reading:
         return Reading()
     records = records.with_columns(pl.coalesce(counters).alias(STEP)).drop(counters).rename({"epoch": LOGGED_EPOCH})
     # Early versions validate after the epoch's averages, and do not repeat the number of updates.
-    records = _with_epochs(records.with_columns(pl.col(STEP).forward_fill()).drop_nulls([STEP, LOGGED_EPOCH]))
+    records = _with_epochs(records.with_columns(pl.col(STEP).forward_fill()).filter(IS_PLACED))
     parts = {str(tag): part.drop(TAG) for (tag,), part in records.group_by(TAG, maintain_order=True)}
     tellings = split_launches(_curves(parts), transcript.lines_of(BANNER))
     is_old = bool(OLD_LAYOUT.search(log.console.sample))
@@ -168,11 +169,19 @@ def _add_facts(telling: Telling, remarks: Remarks) -> None:
 
 
 def _settle_timers(telling: Telling, is_old: bool) -> None:
-    """`wall` stays at 0 after some resumes. Until 0.9 `train_wall` was a running total."""
+    """`wall` stays at 0 after some resumes. Until 0.9 `train_wall` was a running total.
+
+    A checkpoint restores the meters, so after a resume they include earlier time, unless they restart at each report.
+    """
     telling.curves = [curve for curve in telling.curves if not curve.timer or curve.values.any()]
     for curve in telling.curves:
         if curve.timer and curve.timer.phase == "train" and is_old:
             curve.timer = Timer("train", "cumulative")
+    has_reports = any(curve.timer and curve.grain == "step" for curve in telling.curves)
+    for curve in telling.curves:
+        if curve.timer and telling.facts.resumed and curve.at.timestamps is not None:
+            is_restored = curve.timer.kind == "cumulative" or (curve.grain == "epoch" and has_reports)
+            curve.timer = None if is_restored else curve.timer
 
 
 FORMAT = Format("fairseq", Tier.CONSOLE, recognises, read)

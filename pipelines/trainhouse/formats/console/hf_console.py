@@ -38,6 +38,8 @@ KINDS = {
 
 
 def recognises(log: LogFile) -> bool:
+    if log.head_text.lstrip().startswith('{"'):  # a JSON file, which has its own readers
+        return False
     sample = log.console.sample
     return "* Running training *" in sample or ("{" in sample and bool(SIGNATURE.search(sample)))
 

@@ -4,12 +4,14 @@ All print a step counter and labelled numbers, and forks add their own, so every
 """
 
 import re
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from trainhouse.formats.reading.console_text import NUMBER
-from trainhouse.formats.reading.curves import POSITION_COLUMNS, STEP, curves_from_frame
+from trainhouse.formats.reading.curves import POSITION_COLUMNS, STEP, curves_from_frame, floats
 from trainhouse.formats.reading.fields import (
     TOTAL,
     labelled_numbers,
@@ -112,6 +114,9 @@ def _curves(records: pl.DataFrame, units: dict[str, str]) -> list[Curve]:
         traits[label] = {"role": NO_ROLE if units[label] else "tokens_per_second"}  # `26.9K` is not 26.9
     training = curves_from_frame(without_echoes(records.filter(~is_evaluation), *labels), "step", "train", traits)
     evaluation = curves_from_frame(without_echoes(records.filter(is_evaluation), *labels), "step", "train", traits)
+    for curve in training:
+        if curve.timer and curve.timer.kind == "sampled_step" and _has_every_step(curve):
+            curve.timer = replace(curve.timer, kind="per_step")
     in_training = {curve.label for curve in training}
     for curve in evaluation:
         if curve.label in evaluated:
@@ -119,6 +124,10 @@ def _curves(records: pl.DataFrame, units: dict[str, str]) -> list[Curve]:
         elif curve.label in in_training:  # repeated on the evaluation's line
             curve.split, curve.role, curve.timer = None, NO_ROLE, None
     return training + evaluation
+
+
+def _has_every_step(curve: Curve) -> bool:
+    return len(curve.values) > 1 and bool(np.median(np.diff(floats(curve.at.steps))) == 1)
 
 
 def _timer(label: str, unit: str) -> Timer | None:
@@ -146,7 +155,7 @@ def _add_facts(telling: Telling, remarks: Remarks, units: dict[str, str]) -> Non
         resumed=True if remarks.stated("^Resuming training") else None,
         peak_memory_bytes=peak and int(peak[1]) << 20,
     )
-    # A speedrun is timed by its last `train_time`, which leaves out the warm-up before the timer's reset.
+    # The last `train_time` stands on the closing evaluation's line.
     clocks = [curve.values[-1] for curve in telling.curves if curve.label == "train_time"]
     if clocks and units["train_time"] in SECONDS:
         telling.facts.offer(wall_seconds=max(clocks) * SECONDS[units["train_time"]])

@@ -71,7 +71,7 @@ def steps_and_seconds(bar: TrainingBar, lines: Floats, epochs: Floats, is_loss: 
 
 def steps_from_epochs(epochs: Floats, is_loss: Mask, per_epoch: float) -> Floats | None:
     """Exact where epochs are whole or printed in full, or where one logging interval explains every rounded epoch."""
-    known = np.nan_to_num(np.fmax.accumulate(epochs))
+    known = np.nan_to_num(np.fmax.accumulate(epochs), posinf=0, neginf=0)
     steps: Floats = np.round(known * per_epoch)
     if np.all((known % 1 == 0) | (np.round(known, 4) != known)) or EPOCH_ROUNDING * per_epoch < 0.5:
         return steps

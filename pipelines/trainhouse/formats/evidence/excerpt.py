@@ -40,7 +40,12 @@ def take_excerpt(console: Console, gaps: list[tuple[int, int]]) -> Excerpt:
     margins: list[Line] = []
     margin_chars, saw_traceback = 0, False
     cued, first_left_out = pl.DataFrame(), None
-    for rows in console.chunks():
+
+    def may_matter(text: str, first: int, last: int) -> bool:
+        has_margin = any(start <= last and first <= end for start, end in zip(starts, ends, strict=True))
+        return has_margin or saw_traceback or bool(pl.Series([text]).str.contains(f"{ANY_CUE}|\x1b|\xa0").item())
+
+    for rows in console.chunks(may_matter):
         if margin_chars < MAX_MARGIN_CHARS and len(wanted := _rows_between(rows, starts, ends)):
             lines = _lines(rows[wanted])
             margin_chars += sum(len(line.text) + 100 for line in lines)

@@ -40,8 +40,9 @@ CACHED_CHARS = 256 * limits.MIB
 class Console:
     def __init__(self, text_blocks: Callable[[], Iterator[str]]) -> None:
         self._text_blocks = text_blocks
-        self._cleaned: list[tuple[pl.DataFrame, Cursor]] = []
-        self._is_all_cleaned = False
+        self._cursors: list[Cursor] = []  # after each chunk cleaned so far
+        self._cached: list[pl.DataFrame] = []
+        self._is_all_cached = False
         self.cut_line: int | None = None
         """After a whole pass: the last line, when no line end follows it. A record there may be cut short."""
 
@@ -49,30 +50,35 @@ class Console:
     def from_text(cls, text: str) -> Console:
         return cls(lambda: iter([text]))
 
-    def chunks(self) -> Iterator[pl.DataFrame]:
-        """At least one frame of clean rows, a few MB each, so that a file of any size fits in memory."""
-        known = list(self._cleaned)
-        yield from (rows for rows, _ in known)
-        if self._is_all_cleaned and len(known) == len(self._cleaned):
+    def chunks(self, may_matter: Callable[[str, int, int], bool] | None = None) -> Iterator[pl.DataFrame]:
+        """At least one frame of clean rows, some 16 MB each, so that a file of any size fits in memory.
+
+        `may_matter(raw text, first line, last line)` lets a second pass over a large file leave chunks out.
+        """
+        cached, is_all_cached = list(self._cached), self._is_all_cached
+        yield from cached
+        if is_all_cached:
             return
-        cursor, chars = known[-1][1] if known else None, 0
+        chars = 0
         for index, (text, is_last) in enumerate(self._whole_lines()):
             chars += len(text)
-            if index < len(known):
+            if index < len(cached):
                 continue
-            cursor = cursor or Cursor.opening(text)
-            if len(text) - text.rfind("\n") > limits.MAX_LINE_BYTES and "\r" not in text[-limits.MAX_LINE_BYTES :]:
-                raise RejectedFile(
-                    f"this line is longer than {limits.MAX_LINE_BYTES // limits.MIB} MiB, the limit for one line. "
-                    "Remove it, or exclude the file in trainhouse.toml.",
-                    cursor.line + text.count("\n"),
-                )
+            cursor = self._cursors[index - 1] if index else Cursor.opening(text)
+            is_known = index < len(self._cursors)
+            if is_known and may_matter and not may_matter(text, cursor.line, self._cursors[index].line):
+                continue
+            _check_line_length(text, cursor.line)
             rows, cursor = cursor.clean(text)
             if is_last and text and not text.endswith(("\n", "\r")):
                 self.cut_line = cursor.line
-            if index == len(self._cleaned) and chars <= CACHED_CHARS:
-                self._cleaned.append((rows, cursor))
-                self._is_all_cleaned = is_last
+            if not is_known:
+                self._cursors.append(cursor)
+                if chars > CACHED_CHARS:
+                    del self._cached[1:]
+                else:
+                    self._cached.append(rows)
+                    self._is_all_cached = is_last
             yield rows
 
     def scan(self, extract: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
@@ -168,6 +174,15 @@ class Cursor:
             lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
             parted = parted.with_columns(pl.coalesce(prefix, lone))
         return parted.filter(text != "").collect(engine="in-memory")
+
+
+def _check_line_length(text: str, first_line: int) -> None:
+    if len(text) - text.rfind("\n") > limits.MAX_LINE_BYTES and "\r" not in text[-limits.MAX_LINE_BYTES :]:
+        raise RejectedFile(
+            f"this line is longer than {limits.MAX_LINE_BYTES // limits.MIB} MiB, the limit for one line. "
+            "Remove it, or exclude the file in trainhouse.toml.",
+            first_line + text.count("\n"),
+        )
 
 
 def clean(text: str, first_line: int = 1) -> pl.DataFrame:
