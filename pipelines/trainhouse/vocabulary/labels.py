@@ -37,7 +37,7 @@ def clean_label(label: str) -> str:
 @lru_cache(maxsize=65536)
 def understand(label: str) -> Meaning:
     marks = kinds(label, "mark")
-    quantity = None if "cancels" in marks or kinds(label, "time") else _quantity(label)
+    quantity = None if "cancels" in marks or set(kinds(label, "time")) - {"elapsed"} else _quantity(label)
     # `min` is a unit too, but not beside a quantity.
     is_best = "best" in marks or (quantity is not None and any(word.text == "min" for word in words(label)))
     extra_words = sum(not _is_plain(word, quantity) for word in words(label))

@@ -11,6 +11,7 @@ from trainhouse.records import Floats
 
 def assign_epochs(statements: list[Statement]) -> list[Statement]:
     """Add `in_epoch` and `block`. Returns the statements that count the epochs."""
+    _nest_in_rounds(statements)
     sources = _sources(statements) or _unnamed_sources(statements)
     for statement in statements:
         if statement not in sources:
@@ -36,6 +37,15 @@ def assign_epochs(statements: list[Statement]) -> list[Statement]:
             if "logged_epoch" in sources[0]:
                 statement.columns["logged_epoch"] = np.where(beyond == 0, logged[inside], np.nan)
     return sources
+
+
+def _nest_in_rounds(statements: list[Statement]) -> None:
+    """Where rounds have results of their own, as in federated learning, the epochs inside them are only progress."""
+    if any("round" in s.marks and "epoch" in s and s.has_results and counts_evenly(s["epoch"]) for s in statements):
+        for statement in statements:
+            if "epoch" in statement and "round" not in statement.marks and (np.diff(statement["epoch"]) <= 0).any():
+                del statement.columns["epoch"]
+                statement.columns.pop("step", None)
 
 
 def _sources(statements: list[Statement]) -> list[Statement]:
@@ -122,9 +132,10 @@ def _count_from_one(sources: list[Statement]) -> None:
         source["epoch"].min() == 1 and source["epoch"].max() <= last + 1 and len(np.unique(source["epoch"])) <= last
         for source in training
     )
+    second_epoch_row = min((s.rows[s["epoch"] >= 1].min(initial=np.inf) for s in from_zero), default=np.inf)
     for source in sources:
         epochs = source["epoch"]
-        has_own_count = epochs.min() == 1 and epochs.max() == last + 1
+        has_own_count = epochs.min() == 1 and (source.rows[0] < second_epoch_row or epochs.max() == last + 1)
         source.columns["in_epoch"] = np.ceil(epochs) + bool(from_zero and not only_evaluated and not has_own_count)
         if "unprinted_epoch" not in source.marks:
             source.columns["logged_epoch"] = epochs

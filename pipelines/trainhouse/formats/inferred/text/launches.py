@@ -12,6 +12,9 @@ from trainhouse.records import Curve, Floats, Positions, Telling
 
 def with_launches(statements: list[Statement]) -> list[Statement]:
     """A launch ends where a counter of the results goes back, or where the first epoch or a new total comes."""
+    for statement in statements:
+        if _starts_over_in_most_epochs(statement):
+            del statement.columns["step"]
     counted = [statement for statement in statements if _is_counted(statement, statements)]
     curves = [Curve("", "step", s.rows, Positions(lines=s.rows, epochs=_progress(s))) for s in counted]
     repeats = next((rows for rows in map(_first_epoch_again, counted) if len(rows)), np.empty(0))
@@ -24,6 +27,15 @@ def with_launches(statements: list[Statement]) -> list[Statement]:
         statement.columns["launch"] = np.searchsorted(starts, statement.rows, "right").astype(float)
     recalled_rows = np.concatenate([np.empty(0), *(curve.values for launch in recalls for curve in launch.curves)])
     return [part for statement in statements for part in _apart_from_echoes(statement, recalled_rows)]
+
+
+def _starts_over_in_most_epochs(statement: Statement) -> bool:
+    """Then the number counts an inner loop, such as a client's batches, and says nothing of progress."""
+    if "step" not in statement or "block" not in statement or statement.is_partial:
+        return False
+    blocks = statement["block"]
+    with_restart = np.unique(blocks[1:][(np.diff(statement["step"]) < 0) & (np.diff(blocks) == 0)])
+    return len(with_restart) > max(1, (1 + np.count_nonzero(np.diff(blocks))) / 2)
 
 
 def _is_counted(statement: Statement, statements: list[Statement]) -> bool:

@@ -50,6 +50,13 @@ class _LineReader:
         opening = self.opening if statement.measures else shape
         statement.split = self.split if statement.measures else split_of(shape)
         statement.marks |= LINE_MARKS.intersection(kinds(opening, "mark")) | ({"bar"} if BAR_TIME in shape else set())
+        is_counted_first = kinds(re.split(SLOT, shape)[0], "counter") and "best" not in kinds(
+            re.split(SLOT, shape)[0], "mark"
+        )
+        if is_counted_first and len(statement.measures) > 1 and kinds(opening, "mark").count("best") == 1:
+            first, *others = statement.measures
+            if understand(first.label).is_best and any(measure.is_result for measure in others):
+                statement.marks -= {"best"}  # one column of the epoch's line, not the news of a record
         statement.leads = [re.split(SLOT, shape)[0].strip(labels.EDGE + "[(")]
         return statement
 
@@ -119,6 +126,8 @@ class _LineReader:
             name = "step"  # local epochs inside a round
         if name in columns and (name != "step" or columns[name].max() >= value.parts[0].max()):
             return
+        if name == "epoch" and word.startswith("round"):
+            self.statement.marks |= {"round"}
         if name == "epoch" and word.endswith("s"):
             self.statement.marks |= {"plural"}
         if name == "run":
@@ -146,10 +155,12 @@ class _LineReader:
         if self.pending and not understand(label).quantity and (not label or labels.is_only_a_split(label)):
             label, self.pending = f"{self.pending} {label}".strip(), ""
         elif labels.is_only_a_split(label) and not all(map(is_whole, value.parts)):
-            earlier = [context, *(measure.label for measure in reversed(self.statement.measures))][:2]
+            earlier = [context, *(m.label for m in list(self.statement.measures)[-1:] if split_of(m.label))]
             label = f"{label} {next(filter(None, map(labels.quantity_words, earlier)), '')}".strip()
         elif labels.is_only_a_split(label) and value.form != "duration":
             self.split, self.split_is_from_label, label = split_of(label), False, ""
+        elif label and context.rstrip().endswith(":") and not understand(label).quantity and not value.unit_seconds:
+            label = f"{labels.quantity_words(labels.label_before(context)[1])} {label}".strip()
         if not label and value.form == "duration":
             return "eta" if "<" in value.before else labels.label_after(value.after, is_last) or "time"
         if not label and (label := labels.label_after(value.after, is_last)):
@@ -182,6 +193,9 @@ class _LineReader:
         if meaning.split and not time:
             self.split, self.split_is_from_label = meaning.split, meaning.quantity is not None
         is_plain_number = not (meaning.quantity or time or value.unit_seconds)
+        if [word.kind for word in words(label)][-1:] == ["rank"] and is_whole(values) and values.min() == 0:
+            self.statement.columns["rank"] = values
+            return
         if is_plain_number and is_whole(values) and not self.statement.measures and len(values) > 1:
             if is_constant(values):
                 return  # a process number, or a setting

@@ -23,8 +23,14 @@ def with_grains(statements: list[Statement]) -> list[Statement]:
     for statement in stepping:
         if _is_rare_form_of_a_summary(statement, stepping):
             statement.grain, statement.columns["at_epoch"] = "epoch", statement["in_epoch"]
+        elif _is_step_line_with_more(statement, stepping):
+            statement.grain = "step"
     pace = _pace(stepping)
     counted = _timeline([s for s in placed if "epoch" in s or (s in stepping and s.counts_steps)])
+    with_results = _timeline([s for s in placed if s.has_results and not s.is_echo])
+    for statement in stepping:
+        if not (statement.has_results or "epoch" in statement or _recurs(statement, with_results)):
+            statement.grain = "run"  # the steps of something else, such as preparing the data
     has_one_epoch = all(statement["block"].max() <= 0 for statement in placed if "block" in statement)
     for statement in placed:
         if statement.measures and statement not in stepping:
@@ -44,6 +50,23 @@ def _is_rare_form_of_a_summary(statement: Statement, stepping: list[Statement]) 
             and any(measure.is_result and measure in other.measures for measure in statement.measures)
             and not np.isin(statement["block"], other["block"]).any()
             and _is_once_an_epoch(statement)
+            for other in stepping
+        )
+    )
+
+
+def _is_step_line_with_more(statement: Statement, stepping: list[Statement]) -> bool:
+    """An epoch's last step line, to which the evaluation is appended."""
+    return (
+        statement.grain == "epoch"
+        and "at_step" in statement
+        and any(
+            other.grain == "step"
+            and other.has_results
+            and "at_step" in other
+            and other.measures.keys() < statement.measures.keys()
+            and other.leads == statement.leads
+            and not np.isin(statement["at_step"], other["at_step"]).any()
             for other in stepping
         )
     )

@@ -6,24 +6,24 @@ import numpy as np
 
 from trainhouse.formats.inferred.text import facts
 from trainhouse.formats.inferred.text.documents import is_a_document, may_be_a_log
-from trainhouse.formats.inferred.text.epochs import assign_epochs, counts_evenly
+from trainhouse.formats.inferred.text.epochs import assign_epochs
 from trainhouse.formats.inferred.text.launches import with_launches
 from trainhouse.formats.inferred.text.lists import listed_history
 from trainhouse.formats.inferred.text.parsing import parse
 from trainhouse.formats.inferred.text.progress import with_grains
+from trainhouse.formats.inferred.text.results import presume_results, shows_training
 from trainhouse.formats.inferred.text.series import series_of
-from trainhouse.formats.inferred.text.shapes import is_constant, is_whole, tidied
+from trainhouse.formats.inferred.text.shapes import tidied
 from trainhouse.formats.inferred.text.splits import settle_bare_figures, with_splits
-from trainhouse.formats.inferred.text.statements import Measure, Statement, drop_idle_counters, merged
+from trainhouse.formats.inferred.text.statements import Statement, drop_idle_counters, merged
 from trainhouse.formats.inferred.text.tables import with_column_names
 from trainhouse.formats.inferred.text.templates import Template, scan
 from trainhouse.formats.inferred.text.timers import mark_timers, stated_total
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.records import Floats, Reading, Telling
+from trainhouse.records import Reading, Telling
 
 MOST_ANNOUNCED_RUNS = 200
-LATEST_EPOCH = 1e7  # a larger `epoch` is Unix time
 
 
 def read(log: LogFile) -> Reading:
@@ -41,59 +41,26 @@ def read(log: LogFile) -> Reading:
 
 def _running_log(templates: list[Template]) -> list[Telling]:
     statements = _statements(templates)
+    if not any(statement.has_results and len(statement) > 1 and not statement.is_echo for statement in statements):
+        for statement in statements:
+            statement.marks -= {"echo"}  # `Saved epoch 3, loss 0.2` echoes nothing if it is all there is
     drop_idle_counters(statements)
     if assign_epochs(statements):
-        _presume_results(statements)
+        presume_results(statements)
     if not any(statement.has_results for statement in statements):
         return []
+    for statement in statements:
+        if "unnamed_step" in statement.marks and not statement.has_results:
+            statement.columns.pop("step", None)  # the numbered layers of a model, or a bar over files
     statements = with_launches(with_splits(statements))
     figures = with_grains(statements)
     settle_bare_figures(figures)
-    return _tellings(figures, statements) if any(map(_shows_training, figures)) else []
+    return _tellings(figures, statements) if any(map(shows_training, figures)) else []
 
 
 def _statements(templates: list[Template]) -> list[Statement]:
     parsed = (parse(tidy) for template in with_column_names(templates) for tidy in tidied(template))
     return merged(s for s in parsed if s.measures or s.split or any(name in s for name in ("epoch", "step", "run")))
-
-
-def _presume_results(statements: list[Statement]) -> None:
-    """Where no known metric recurs, fractions that change from epoch to epoch are the results, whatever their name."""
-    if not any(statement.has_results and len(statement) > 1 for statement in statements):
-        for statement in statements:
-            figures = (values for measure, values in statement.measures.items() if not measure.is_time)
-            changes = any(not is_whole(values) and not is_constant(values) for values in figures)
-            epochs = statement["in_epoch"]
-            if changes and counts_evenly(epochs) and epochs.max() < LATEST_EPOCH:
-                statement.marks |= {"presumed"}
-
-
-def _shows_training(statement: Statement) -> bool:
-    """A result against a named counter, or a loss that falls. `errors: 3` beside a request's number is neither."""
-    if statement.grain == "run" or statement.is_partial:
-        return False
-    if "presumed" in statement.marks:
-        return True
-    results = {measure: values for measure, values in statement.measures.items() if measure.is_result}
-    is_counted = "logged_epoch" in statement or ("at_step" in statement and "unnamed_step" not in statement.marks)
-    for measure, values in results.items():
-        is_measured = (
-            bool((values != np.floor(values)).any())
-            or measure.is_percent
-            or (measure.quantity == "score" and len(values) >= 10)
-        )
-        if is_counted and is_measured and (measure.quantity != "error" or len(values) > 2):
-            return True
-        is_telling = measure.quantity == "loss" or measure.split == "train"
-        if is_telling and is_measured and len(values) > 2 and not is_constant(values) and _improves(measure, values):
-            return True
-    return False
-
-
-def _improves(measure: Measure, values: Floats) -> bool:
-    half = len(values) // 2
-    falls = np.nanmean(values[-half:]) < np.nanmean(values[:half])
-    return bool(falls != (measure.quantity in ("accuracy", "score")))
 
 
 def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Telling]:
@@ -107,6 +74,8 @@ def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Tel
     tellings = []
     for (number, launch), name in zip(launches.items(), names, strict=True):
         found = series_of(launch)
+        if not found:
+            continue
         mark_timers(found)
         counted = [statement for statement in launch if statement.grain != "run"] + headings[number]
         telling = Telling(
@@ -116,7 +85,7 @@ def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Tel
         )
         telling.facts.offer(
             name=name,
-            wall_seconds=stated_total(launch),
+            wall_seconds=stated_total(launch, found),
             planned_epochs=facts.planned_epochs(counted),
             planned_steps=facts.planned_steps(counted),
         )

@@ -11,6 +11,7 @@ from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.records import NO_ROLE, Curve, Floats, Positions
 from trainhouse.vocabulary import kinds, understand
 
+LONGEST_NAME_WORDS = 4  # more, and it is a sentence that mentions a metric
 POSITIONS = ("line", "at_step", "at_epoch", "logged_epoch", "timestamp")
 
 
@@ -54,7 +55,12 @@ def series_of(statements: list[Statement]) -> list[Series]:
 def _is_worth_keeping(statement: Statement, measure: Measure) -> bool:
     values = statement.measures[measure]
     if statement.grain == "run":
-        return understand(measure.label).higher_is_better is not None and not measure.unit_seconds
+        meaning = understand(measure.label)
+        return (
+            meaning.higher_is_better is not None
+            and meaning.extra_words <= LONGEST_NAME_WORDS
+            and not measure.unit_seconds
+        )
     if measure.label == BAR_TIME:
         return statement.has_results or statement.split is not None
     if "remaining" in kinds(measure.label, "time"):

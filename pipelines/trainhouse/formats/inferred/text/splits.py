@@ -155,13 +155,15 @@ def _last_drawings(statement: Statement) -> Statement:
 def _mark_partial_evaluations(statements: list[Statement]) -> None:
     """Held-out lines that follow each other with no training between them are batches of one evaluation."""
     training = [s.rows for s in statements if s.has_results and not s.is_held_out and not s.is_echo]
+    last_step = max((s["step"].max() for s in statements if "step" in s and not s.is_held_out), default=0)
     training_rows: Floats = np.sort(np.concatenate([np.empty(0), *training]))
     for statement in statements:
         if statement.has_results and statement.is_held_out and "step" in statement and len(statement) > 1:
             follows = np.diff(np.searchsorted(training_rows, statement.rows)) == 0
             starts_over = np.diff(statement["step"]) <= 0
             if training:
-                statement.is_partial = bool(follows.mean() >= 0.3 and (starts_over.any() or "block" in statement))
+                is_own_count = starts_over.any() or "block" in statement or statement["step"].max() < last_step / 2
+                statement.is_partial = bool(follows.mean() >= 0.3 and is_own_count)
             else:
                 statement.is_partial = "unnamed_step" in statement.marks or "step_total" in statement
 

@@ -23,7 +23,7 @@ def with_column_names(templates: list[Template]) -> Iterator[Template]:
         named = [
             (header, shape)
             for header in (headers if _is_row(template.shape) else ())
-            if (shape := _named_shape(template.shape, header, templates))
+            if (shape := _named_shape(template, header, templates))
         ]
         if not named:
             yield from _under_labels(template, labels)
@@ -68,14 +68,27 @@ def _is_row(shape: str) -> bool:
     return numbers >= 2 and len(re.findall(r"[^\W\d_]{3,}", shape)) <= numbers // 3 and not kinds(shape, "quantity")
 
 
-def _named_shape(shape: str, header: Template, templates: list[Template]) -> str | None:
-    shape = re.sub(rf"(?<={SLOT}) (?=%|m?s\b|\(|min\b|sec\b)| ?(±|\+/?-) ?", r"\1", shape)
+def _named_shape(row: Template, header: Template, templates: list[Template]) -> str | None:
+    shape = re.sub(rf"(?<={SLOT}) (?=%|m?s\b|\(|min\b|sec\b)| ?(±|\+/?-) ?", r"\1", row.shape)
     for row_separator in ROW_SEPARATORS:
         cells = _cells(shape, row_separator)
-        for names in _column_names(header.example):
+        for names in (*_column_names(header.example), _by_alignment(row, header) or []):
             if len(names) == len(cells) > 1 and all(len(name.split()) <= 4 for name in names):
                 pairs = zip(_under_title(names, header, templates), cells, strict=True)
                 return " | ".join(f"{name}: {cell}" if re.search(SLOT, cell) else cell for name, cell in pairs)
+    return None
+
+
+def _by_alignment(row: Template, header: Template) -> list[str] | None:
+    """The names above the cells of a row that leaves some blank. The first column may be set left or right."""
+    names = list(re.finditer(r"\S+(?: \S+)*", header.example))
+    cells = list(re.finditer(r"\S+", row.example))
+    for shift in (names[0].end() - cells[0].end(), 0):
+        above = [
+            [n[0] for n in names if n.start() < cell.end() + shift and cell.start() + shift < n.end()] for cell in cells
+        ]
+        if all(len(found) == 1 for found in above) and len({found[0] for found in above}) == len(cells):
+            return [found[0] for found in above]
     return None
 
 

@@ -99,9 +99,11 @@ def _starts_near_zero(values: Floats, counter: Floats | None) -> bool:
     return bool(values[0] <= 3 * pace * counter[0] + max(600.0, 3 * (values[1] - values[0])))
 
 
-def stated_total(statements: list[Statement]) -> float | None:
+def stated_total(statements: list[Statement], found: list[Series]) -> float | None:
     """The duration that a closing line gives, such as `Training complete in 12m 3s`."""
     last_row = max(statement.rows[-1] for statement in statements if statement.grain != "run" and statement.has_results)
+    tests = [s.rows[-1] for s in statements if s.grain == "run" and s.has_results and s.is_held_out and not s.is_echo]
+    least = 0.8 * max(map(_seconds_covered, found))
     totals = []
     for statement in statements:
         closing = np.flatnonzero(statement.rows > last_row)
@@ -116,11 +118,22 @@ def stated_total(statements: list[Statement]) -> float | None:
                 or marks & {"average", "best", "rate"}
                 or "/" in measure.label
             )
-            is_of_the_whole = marks & {"total", "final"} or split_of(text) == "train" or _is_plain_time(measure.label)
+            follows_a_test = any(last_row < row < statement.rows[closing[0]] for row in tests)
+            is_plain = _is_plain_time(measure.label) and (least or not follows_a_test)
+            is_of_the_whole = marks & {"total", "final"} or split_of(text) == "train" or is_plain
             if measure.is_time and is_of_the_whole and not is_of_a_part and split_of(measure.label) in (None, "train"):
                 seconds = float(values[closing[0]]) * (measure.unit_seconds or 1.0)
                 totals.append((split_of(text) != "train", statement.rows[closing[0]], seconds))
-    return min(totals)[2] if totals else None
+    return next((seconds for *_, seconds in sorted(totals) if seconds >= least), None)
+
+
+def _seconds_covered(series: Series) -> float:
+    """The least that the launch can have taken, going by one curve."""
+    curve, timer = series.curve, series.curve.timer
+    if timer and timer.kind in ("cumulative", "interval"):
+        return float(np.ptp(curve.values) if timer.kind == "cumulative" else curve.values.sum()) * timer.unit_seconds
+    stamps = curve.at.timestamps
+    return float(np.nan_to_num(stamps[-1] - stamps[0])) if stamps is not None else 0.0
 
 
 def _is_plain_time(label: str) -> bool:

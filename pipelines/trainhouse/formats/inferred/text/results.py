@@ -1,0 +1,54 @@
+"""Decide whether the figures of a log are those of a training, and not of a solver, a server or an evaluation."""
+
+from trainhouse.formats.inferred.text.epochs import counts_evenly
+from trainhouse.formats.inferred.text.shapes import is_constant, is_whole
+from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.records import Floats
+from trainhouse.vocabulary import kinds, understand
+
+LATEST_EPOCH = 1e7  # a larger `epoch` is Unix time
+FEWEST_WHOLE_SCORES = 10
+
+
+def presume_results(statements: list[Statement]) -> None:
+    """Where no known metric recurs, fractions that change from epoch to epoch are the results, whatever their name."""
+    if not any(statement.has_results and len(statement) > 1 for statement in statements):
+        for statement in statements:
+            figures = (values for measure, values in statement.measures.items() if not measure.is_time)
+            changes = any(not is_whole(values) and not is_constant(values) for values in figures)
+            epochs = statement["in_epoch"]
+            if changes and counts_evenly(epochs) and epochs.max() < LATEST_EPOCH:
+                statement.marks |= {"presumed"}
+
+
+def shows_training(statement: Statement) -> bool:
+    if statement.grain == "run" or statement.is_partial:
+        return False
+    return "presumed" in statement.marks or any(
+        _is_of_training(measure, values, statement)
+        for measure, values in statement.measures.items()
+        if measure.is_result
+    )
+
+
+def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> bool:
+    """The less the words say, the more the numbers must: `errors: 3` beside a batch's number is no training."""
+    is_game_score = measure.quantity == "score" and len(values) >= FEWEST_WHOLE_SCORES
+    if is_whole(values) and not (measure.is_percent or is_game_score):
+        return False
+    named = kinds(measure.label, "quantity")
+    if "logged_epoch" in statement:
+        return True
+    if "at_step" not in statement or "unnamed_step" in statement.marks:
+        return ("loss" in named or measure.split == "train") and _improves(measure, values)
+    is_plain_error = measure.quantity == "error" and "err" in measure.label.lower()
+    is_unmistakable = {"loss", "accuracy", "perplexity"} & set(named) or "reward" in measure.label.lower()
+    return bool(
+        is_unmistakable or understand(measure.label).split or (not is_plain_error and _improves(measure, values))
+    )
+
+
+def _improves(measure: Measure, values: Floats) -> bool:
+    half = len(values) // 2
+    gain = values[-half:].mean() - values[:half].mean() if len(values) > 2 else 0
+    return bool(gain > 0 if understand(measure.label).higher_is_better else gain < 0)
