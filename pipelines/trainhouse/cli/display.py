@@ -1,0 +1,137 @@
+"""Figures and tables for a person at a terminal. Text from logs is never taken as markup or as escape codes."""
+
+import math
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+
+UNKNOWN = "-"
+ESTIMATE_BASIS = "accelerator_estimate"
+ESTIMATE_MARK = "~"
+ESTIMATE_NOTE = f"{ESTIMATE_MARK} estimated from the median list price of the accelerator"
+GAP = "  "
+NARROWEST_TEXT = 16
+# Control characters, and those that break a line or reverse its direction.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is: white space becomes a space, other control characters `\\x1b`."""
+    return UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float | None) -> str:
+    """Four significant digits, but every digit before the point."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}"
+
+
+def duration(seconds: float | None) -> str:
+    """The two largest units, as in `30m 43s` or `2d 03h`."""
+    if seconds is None or not math.isfinite(seconds):
+        return UNKNOWN
+    if seconds < 59.95:
+        return f"{seconds:.3g}s"
+    if (whole := round(seconds)) < 3600:
+        return f"{whole // 60}m {whole % 60:02}s"
+    if (minutes := round(seconds / 60)) < 48 * 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    days, hours = divmod(round(seconds / 3600), 24)
+    return f"{days:,}d {hours:02}h"
+
+
+def dollars(usd: float | None, is_estimate: bool = False) -> str:
+    """With an estimate in a table, print ESTIMATE_NOTE below it."""
+    if usd is None:
+        return UNKNOWN
+    digits = 0 if usd >= 10_000 else 4 if 0 < usd < 0.01 else 2
+    return f"{ESTIMATE_MARK if is_estimate else ''}${usd:,.{digits}f}"
+
+
+def terminal_width() -> int:
+    return max(shutil.get_terminal_size().columns, 40)
+
+
+def print_text(text: str, indent: str = "", hanging: str = "") -> None:
+    """A paragraph, wrapped between words, so that a path in it stays whole."""
+    print(*_wrapped(printable(text), terminal_width(), indent, indent + hanging), sep="\n")
+
+
+def _wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
+    return textwrap.wrap(
+        text, width, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    ) or [""]
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    is_number: bool = False
+    is_optional: bool = False
+    """Left out when no row has a value, or when the terminal is too narrow; the rightmost goes first."""
+    wraps: bool = False
+    """Only for the last column."""
+
+
+def print_table(columns: Sequence[Column], rows: Iterable[Sequence[str | None]], indent: str = "") -> None:
+    """A table as wide as the terminal at most. No cell is cut: a first cell that is too long gets its own line."""
+    cells = [[UNKNOWN if cell is None else printable(cell) for cell in row] for row in rows]
+    has_titles = any(column.title for column in columns)
+    titles = [printable(column.title) for column in columns]
+    widths = _widths(columns, titles, cells, terminal_width() - len(indent))
+    for row in [titles, *cells] if has_titles else cells:
+        for line in _lines(columns, widths, row):
+            print(f"{indent}{line}".rstrip())
+
+
+def _widths(columns: Sequence[Column], titles: list[str], cells: list[list[str]], room: int) -> dict[int, int]:
+    """The width of each column that is shown, by its position."""
+    widths = {
+        index: max(cell_len(row[index]) for row in [titles, *cells])
+        for index, column in enumerate(columns)
+        if not column.is_optional or any(row[index] not in ("", UNKNOWN) for row in cells)
+    }
+    flexible = [index for index in widths if columns[index].wraps] + [0]
+
+    def excess(of: dict[int, int]) -> int:
+        return sum(of.values()) + len(GAP) * (len(of) - 1) - room
+
+    for index in reversed([index for index in widths if columns[index].is_optional]):
+        if excess(widths | {other: min(widths[other], NARROWEST_TEXT) for other in flexible if other in widths}) > 0:
+            del widths[index]
+    for narrowest in (room // 2, NARROWEST_TEXT):
+        for index in flexible:
+            if index in widths:
+                widths[index] = min(widths[index], max(narrowest, widths[index] - excess(widths)))
+    return widths
+
+
+def _lines(columns: Sequence[Column], widths: dict[int, int], row: list[str]) -> list[str]:
+    above, below, parts = [], [], []
+    for index, width in widths.items():
+        cell = row[index]
+        if columns[index].wraps:
+            cell, *rest = _wrapped(cell, width)
+            below = [" " * (cell_len(GAP.join([*parts, ""]))) + line for line in rest]
+        elif cell_len(cell) > width:
+            above, cell = [cell], ""
+        padding = " " * (width - cell_len(cell))
+        parts.append(padding + cell if columns[index].is_number else cell + padding)
+    return [*above, GAP.join(parts), *below]

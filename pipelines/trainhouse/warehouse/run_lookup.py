@@ -1,0 +1,39 @@
+"""Find the run that a person means."""
+
+import difflib
+
+import duckdb
+
+from trainhouse.errors import UsageError
+
+CANDIDATES_SHOWN = 10
+# Every way to call a run, with how closely the text fits it. Names go before ids, since `32` is part of many an id.
+CANDIDATES = """
+with known as (
+    select run_id, run_name, run_name as called, true as is_name from dim_run
+    union all select run_id, run_name, run_id, false from dim_run
+    union all select run_id, run_name, old_run_id, false from run_alias join dim_run using (run_id)
+)
+select distinct run_id, run_name
+from known
+where contains(lower(called), lower($text))
+qualify rank() over (order by called <> $text, lower(called) <> lower($text), not is_name) = 1
+order by run_name
+"""
+
+
+def find_run(connection: duckdb.DuckDBPyConnection, text: str) -> str:
+    """The id of the one run whose name, id or former id is `text` or, failing that, contains it."""
+    if not text.strip():
+        raise UsageError("The run's name is empty. `trainhouse runs` lists the names.")
+    found = connection.execute(CANDIDATES, {"text": text}).fetchall()
+    if len(found) == 1:
+        return str(found[0][0])
+    if found:
+        more = [f"and {len(found) - CANDIDATES_SHOWN:,} more"] if len(found) > CANDIDATES_SHOWN else []
+        listing = "\n  ".join([name for _, name in found[:CANDIDATES_SHOWN]] + more)
+        raise UsageError(f"{text!r} is part of {len(found):,} runs' names or ids. Give more of one:\n  {listing}")
+    names = [name for (name,) in connection.execute("select run_name from dim_run").fetchall()]
+    close = difflib.get_close_matches(text, names, 1)
+    hint = f"Did you mean {close[0]!r}?" if close else "`trainhouse runs` lists the names."
+    raise UsageError(f"No run has {text!r} in its name or id. {hint}")
