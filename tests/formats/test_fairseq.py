@@ -92,3 +92,12 @@ def test_early_json_validation_without_an_update_count():
 
     validation = curve(telling, "valid_loss", grain="epoch")
     assert (*validation.values, *validation.at.steps, *validation.at.epochs) == (5.5, 100, 1)
+
+
+def test_a_bar_cut_by_the_terminal_is_not_read():
+    telling = telling_of(
+        "epoch 001 | loss 6 | num_updates 200",
+        "epoch 002:  25%|██ | 50/200 [00:10<00:30,  5.00it/s, loss=4.5, num_updates=2",
+    )
+
+    assert curve(telling, "loss").values.tolist() == [6]

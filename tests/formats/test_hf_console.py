@@ -136,3 +136,15 @@ def test_a_cut_record_is_left_out():
 
     assert curve(reading.tellings[0], "loss").values.tolist() == [3.5]
     assert reading.partial
+
+
+def test_an_evaluation_before_the_banner_belongs_to_the_run():
+    (telling,) = tellings("{'eval_loss': 4.5, 'eval_runtime': 1.0}\n***** Running training *****\n", loss(0.5))
+
+    assert curve(telling, "eval_loss").at.epochs.tolist() == [0]
+
+
+def test_a_restart_within_one_rounded_epoch_shows_in_the_bar():
+    found = tellings(*(bar(step, total=90_000) + loss(0.0, value) for step, value in ((10, 4), (20, 3), (10, 5))))
+
+    assert [curve(telling, "loss").values.tolist() for telling in found] == [[4, 3], [5]]

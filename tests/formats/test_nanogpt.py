@@ -89,3 +89,10 @@ def test_a_rate_in_thousands_is_not_taken_for_tokens_per_second():
     telling = telling_of("step 4 | train_loss 3.5 | norm 0.25 | time 80.5 ms | tok/sec 26.5K\n")
 
     assert curve(telling, "tok/sec").role == "none"
+
+
+def test_a_training_line_that_also_validates_stays_in_the_training_curve():
+    telling = telling_of("iter 1: loss 4.0, time 9.0ms\niter 2: loss 3.0, time 9.0ms, val loss 3.5\n")
+
+    assert points(curve(telling, "loss")) == [(1, 4), (2, 3)]
+    assert points(curve(telling, "val loss", split="validation")) == [(2, 3.5)]

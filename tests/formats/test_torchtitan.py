@@ -56,3 +56,9 @@ def test_the_plan_is_read_from_the_2024_banner_with_its_mesh():
     facts = telling.facts
     assert (facts.world_size, facts.tokens_per_step, facts.planned_steps, facts.resumed) == (8, 512, 50, True)
     assert [curve(telling, label).values[0] for label in ("mfu", "it/s")] == [20, 0.5]
+
+
+def test_a_machine_whose_lines_arrive_late_is_no_restart():
+    (telling,) = tellings(step(1), step(2), step(1), step(2), step(3))
+
+    assert curve(telling, "loss").at.steps.tolist() == [1, 2, 3]

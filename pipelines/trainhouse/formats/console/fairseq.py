@@ -26,6 +26,7 @@ RECORD = r'(?:epoch [0-9]+(?::| \|) |\{"epoch": [0-9]+, ).*(?:num_updates[ ="]|v
 WITHIN_EPOCH = r"^epoch ([0-9]+): +(?:[0-9]+%(?:\|[^|]*\|)? *)?([0-9]+) ?/ ?([0-9]+) (?:\[[^,]*,[^,]*, )?"
 SUBSET = r"valid on '([^']+)' subset"
 REWRITES = (
+    (r", train_wall=[0-9]+(.*\])$", "$1"),  # a bar shows few of the intervals, so they would not add up
     (WITHIN_EPOCH, "epoch $1|_batch $2|_batches $3|"),
     (r'[{}"\]]| \([0-9.]+\)', ""),  # until 0.9 a mean follows some values in brackets
     (r", | \| ", "|"),
@@ -75,6 +76,8 @@ def read(log: LogFile) -> Reading:
 
 
 def _records(rows: pl.DataFrame) -> pl.DataFrame:
+    # A narrow terminal cuts a bar anywhere, also inside a number.
+    rows = rows.filter(pl.col("is_bar") | ~pl.col("text").str.contains(r" \[[0-9:]+<"))
     rows = rows.with_columns(pl.col("text").str.extract(RECORD, 0))
     text = fields = pl.col("text")
     for pattern, replacement in REWRITES:

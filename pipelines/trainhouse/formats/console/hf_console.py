@@ -49,7 +49,8 @@ def read(log: LogFile) -> Reading:
     if transcript.tables["records"].is_empty():
         return Reading()
     frame, banners = trainer_dicts.without_repeats(transcript.tables["records"]), transcript.lines_of(BANNER)
-    launches = [frame[start:end] for start, end in pairwise([*_launch_starts(frame, banners), len(frame)])]
+    starts = _launch_starts(frame, banners, transcript.tables["bars"])
+    launches = [frame[start:end] for start, end in pairwise([*starts, len(frame)])]
     tellings = []
     for index, launch in enumerate(launches):
         after = launches[index - 1][LINE][-1] if index else 0
@@ -65,20 +66,26 @@ def _between(table: pl.DataFrame, after: float, before: float) -> pl.DataFrame:
     return table[slice(*np.searchsorted(floats(table[LINE]), [after + 1, before]).tolist())]
 
 
-def _launch_starts(frame: pl.DataFrame, banners: list[int]) -> list[int]:
+def _launch_starts(frame: pl.DataFrame, banners: list[int], bars: pl.DataFrame) -> list[int]:
     """Rows after a banner, where a counter goes back, or where training goes on after a summary."""
     starts = {0, *np.searchsorted(floats(frame[LINE]), banners).tolist()}
-    for key in ("epoch", "step"):
-        counter = dense(frame, key)
-        counted = np.flatnonzero(~np.isnan(counter))
-        starts.update(counted[1:][np.diff(counter[counted]) < 0].tolist())
+    is_loss, epochs = has(frame, "loss"), dense(frame, "epoch")
+    for counter in (epochs, dense(frame, "step")):
+        counted = np.flatnonzero(np.isfinite(counter))
+        # A script may print an evaluation again with more digits.
+        slack = np.where(is_loss[counted[1:]], 0, trainer_bars.EPOCH_ROUNDING)
+        starts.update(counted[1:][np.diff(counter[counted]) < -slack].tolist())
+    if len(bars):  # early in a long run every rounded epoch is the same
+        is_level = is_loss[1:] & is_loss[:-1] & (epochs[1:] == epochs[:-1])
+        starts.update((np.flatnonzero(is_level & trainer_bars.goes_back(bars, floats(frame[LINE]))) + 1).tolist())
     summaries = is_summary(frame)
-    trained = np.flatnonzero(has(frame, "loss") | summaries)
+    trained = np.flatnonzero(is_loss | summaries)
     for place in np.flatnonzero(summaries[trained[:-1]]):
         summary, following = trained[place : place + 2].tolist()
         if starts.isdisjoint(range(summary + 1, following + 1)):
             starts.add(following)
-    return sorted(starts - {len(frame)})
+    # An evaluation before the first banner is that of the untrained model.
+    return sorted(start for start in starts - {len(frame)} if not start or not len(trained) or start > trained[0])
 
 
 def _telling(frame: pl.DataFrame, bars: pl.DataFrame, closing: pl.DataFrame, remarks: Remarks) -> Telling:

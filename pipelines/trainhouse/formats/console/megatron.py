@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from trainhouse import limits
-from trainhouse.formats.reading.curves import LINE, STEP, curves_from_frame
+from trainhouse.formats.reading.curves import LINE, STEP, curves_from_frame, floats
 from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
@@ -192,7 +192,9 @@ def _add_times(telling: Telling, remarks: Remarks) -> None:
     end = remarks.closing(MARKER.format("after training is done|exiting program[^]]*"))
     telling.facts.offer(started_at=start and start[2], ended_at=end and end[2])
     if end:
-        telling.facts.offer(status="paused" if end[1].startswith("exiting") else "finished")
+        last_step = max(floats(curve.at.steps)[-1] for curve in telling.curves)
+        is_early = end[1].startswith("exiting") and last_step != telling.facts.planned_steps
+        telling.facts.offer(status="paused" if is_early else "finished")
     if (started := telling.facts.started_at) and (ended := telling.facts.ended_at):
         telling.facts.offer(wall_seconds=(ended - started).total_seconds())
 

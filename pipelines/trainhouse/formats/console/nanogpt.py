@@ -112,16 +112,17 @@ def _curves(records: pl.DataFrame, units: dict[str, str]) -> list[Curve]:
     traits = TRAITS | {label: {"timer": timer} for label in labels if (timer := _timer(label, units[label]))}
     for label in set(TOKEN_RATES) & set(labels):
         traits[label] = {"role": NO_ROLE if units[label] else "tokens_per_second"}  # `26.9K` is not 26.9
-    training = curves_from_frame(without_echoes(records.filter(~is_evaluation), *labels), "step", "train", traits)
-    evaluation = curves_from_frame(without_echoes(records.filter(is_evaluation), *labels), "step", "train", traits)
+    traits |= {label: {**traits.get(label, {}), "split": "validation"} for label in evaluated}
+    kinds = [records.filter(~is_evaluation), records.filter(is_evaluation)]
+    if np.isin(floats(kinds[1][STEP]), floats(kinds[0][STEP])).sum() < len(kinds[1]) / 2:
+        kinds = [records, records.clear()]  # an evaluation's line stands in for the training line of its step
+    training, evaluation = (curves_from_frame(without_echoes(kind, *labels), "step", "train", traits) for kind in kinds)
     for curve in training:
         if curve.timer and curve.timer.kind == "sampled_step" and _has_every_step(curve):
             curve.timer = replace(curve.timer, kind="per_step")
     in_training = {curve.label for curve in training}
     for curve in evaluation:
-        if curve.label in evaluated:
-            curve.split = "validation"
-        elif curve.label in in_training:  # repeated on the evaluation's line
+        if curve.label in in_training:  # repeated on the evaluation's line
             curve.split, curve.role, curve.timer = None, NO_ROLE, None
     return training + evaluation
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from trainhouse.formats.reading.console_text import rank
-from trainhouse.formats.reading.curves import STEP, curves_from_frame
+from trainhouse.formats.reading.curves import STEP, TIMESTAMP, curves_from_frame
 from trainhouse.formats.reading.fields import (
     labelled_numbers,
     parted_at_labels,
@@ -27,6 +27,7 @@ SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
 RECORD = r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*"
 BANNER = r"^Starting job: |^Training starts at step"
 REMARKS = rf"{BANNER}|^Trainer is initialized|^Building .*device mesh|^Model .* size: |^Training completed"
+ECHO_SECONDS = 3
 RANK = "_rank"
 DEVICE_RATE = {"role": "device_tokens_per_second"}
 TRAINING_TRAITS: dict[str, dict[str, Any]] = {"loss": {"priority": 1}, "tps": DEVICE_RATE, "wps": DEVICE_RATE}
@@ -68,6 +69,9 @@ def _curves(records: pl.DataFrame, counter: str, split: Split, traits: dict[str,
     records = records.drop_nulls(counter).rename({counter: STEP})
     # Every rank logs the same global loss.
     records = records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
+    if TIMESTAMP in records.columns and "loss" in records.columns:  # each machine has its own `[rank0]`
+        since_same = pl.col(TIMESTAMP).diff().over(STEP, "loss").abs()
+        records = records.filter((since_same > ECHO_SECONDS).fill_null(True))
     return curves_from_frame(without_echoes(records, "loss"), "step", split, traits)
 
 

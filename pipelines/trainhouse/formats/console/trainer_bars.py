@@ -53,6 +53,14 @@ def training_bar(bars: pl.DataFrame, first_line: float, last_line: float, planne
     return TrainingBar(lines[rows], done[rows], seconds[rows], total) if len(lines[rows]) else None
 
 
+def goes_back(bars: pl.DataFrame, lines: Floats) -> Mask:
+    """For each record after the first, whether the bar before it has started again since the previous record."""
+    shown = np.maximum(np.searchsorted(floats(bars[LINE]), lines, side="right") - 1, 0)
+    done, total = (floats(bars[name])[shown] for name in ("done", "total"))
+    has_restarted: Mask = (np.diff(done) < 0) & (np.diff(total) == 0)
+    return has_restarted
+
+
 def steps_and_seconds(bar: TrainingBar, lines: Floats, epochs: Floats, is_loss: Mask) -> tuple[Floats, Floats] | None:
     """From the last drawing before each record, or None when that is not the moment the record was made."""
     shown = np.searchsorted(bar.lines, lines, side="right") - 1
