@@ -3,7 +3,7 @@
 import numpy as np
 
 from trainhouse.formats.inferred.text.shapes import is_whole
-from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Floats
@@ -41,9 +41,9 @@ def assign_epochs(statements: list[Statement]) -> list[Statement]:
 
 def _nest_in_rounds(statements: list[Statement]) -> None:
     """Where rounds have results of their own, as in federated learning, the epochs inside them are only progress."""
-    if any("round" in s.marks and "epoch" in s and s.has_results and counts_evenly(s["epoch"]) for s in statements):
+    if any(Mark.ROUND in s.marks and "epoch" in s and s.has_results and counts_evenly(s["epoch"]) for s in statements):
         for statement in statements:
-            if "epoch" in statement and "round" not in statement.marks and (np.diff(statement["epoch"]) <= 0).any():
+            if "epoch" in statement and Mark.ROUND not in statement.marks and (np.diff(statement["epoch"]) <= 0).any():
                 del statement.columns["epoch"]
                 statement.columns.pop("step", None)
 
@@ -52,11 +52,11 @@ def _sources(statements: list[Statement]) -> list[Statement]:
     """Not `epochs: 100` among the settings, `best epoch: 7`, or `no gain for 3 epochs`."""
     counting = [statement for statement in statements if "epoch" in statement and not statement.is_echo]
     rising = [statement for statement in counting if _rises(statement["epoch"])]
-    results = [s for s in counting if s.has_results and (s in rising or not ("final" in s.marks and rising))]
+    results = [s for s in counting if s.has_results and (s in rising or not (Mark.FINAL in s.marks and rising))]
     others = [
         statement
         for statement in rising or counting
-        if not statement.has_results and ("plural" not in statement.marks or counts_evenly(statement["epoch"]))
+        if not statement.has_results and (Mark.PLURAL not in statement.marks or counts_evenly(statement["epoch"]))
     ]
     most = max((_epoch_count(statement) for statement in (*results, *others)), default=0)
     return results + [statement for statement in others if _epoch_count(statement) >= 0.8 * most - 1]
@@ -82,7 +82,7 @@ def _unnamed_sources(statements: list[Statement]) -> list[Statement]:
     for statement in stepping:
         goes_by_one = len(statement) > 1 and np.median(np.diff(statement["step"])) == 1
         is_evaluated = any(measure.split in ("validation", "test") for measure in statement.measures)
-        if "unnamed_step" in statement.marks and goes_by_one and is_evaluated and not statement.is_held_out:
+        if Mark.UNNAMED_STEP in statement.marks and goes_by_one and is_evaluated and not statement.is_held_out:
             for name in ("step", "step_total"):
                 if name in statement:
                     statement.columns[name.replace("step", "epoch")] = statement.columns.pop(name)
@@ -90,7 +90,7 @@ def _unnamed_sources(statements: list[Statement]) -> list[Statement]:
     training = [statement for statement in stepping if statement.has_results and not statement.is_held_out]
     if training and (passes := _passes(main := max(training, key=len))) is not None:
         main.columns["epoch"] = passes
-        main.marks |= {"unprinted_epoch"}
+        main.marks |= Mark.UNPRINTED_EPOCH
         return [main]
     return [] if stepping else _alternating(statements)
 
@@ -104,7 +104,7 @@ def _alternating(statements: list[Statement]) -> list[Statement]:
     for statement in results:
         if not statement.is_held_out and any(0 <= len(statement) - count <= 1 for count in held_out):
             statement.columns["epoch"] = np.arange(1.0, len(statement) + 1)
-            statement.marks |= {"unprinted_epoch"}
+            statement.marks |= Mark.UNPRINTED_EPOCH
             return [statement]
     return []
 
@@ -113,14 +113,14 @@ def _passes(statement: Statement) -> Floats | None:
     """When the steps start over and the loss carries on, that is the next epoch and not a new run."""
     losses = next((values for measure, values in statement.measures.items() if measure.quantity == "loss"), None)
     steps = statement["step"]
-    starts = np.flatnonzero(np.diff(steps) < (1 if "bar" in statement.marks else 0)) + 1
+    starts = np.flatnonzero(np.diff(steps) < (1 if Mark.BAR in statement.marks else 0)) + 1
     if losses is None or not len(starts) or (steps[starts] > steps[0]).any():
         return None
     first, ends = losses[0], losses[starts - 1]
     carries_on = np.abs(losses[starts] - ends) < np.abs(losses[starts] - first)
     if carries_on.mean() <= 0.6:
         return None
-    return np.searchsorted(starts, np.arange(len(steps)), "right") + 1.0
+    return np.searchsorted(starts, np.arange(len(steps)), "right").astype(np.float64) + 1
 
 
 def _count_from_one(sources: list[Statement]) -> None:
@@ -137,7 +137,7 @@ def _count_from_one(sources: list[Statement]) -> None:
         epochs = source["epoch"]
         has_own_count = epochs.min() == 1 and (source.rows[0] < second_epoch_row or epochs.max() == last + 1)
         source.columns["in_epoch"] = np.ceil(epochs) + bool(from_zero and not only_evaluated and not has_own_count)
-        if "unprinted_epoch" not in source.marks:
+        if Mark.UNPRINTED_EPOCH not in source.marks:
             source.columns["logged_epoch"] = epochs
 
 

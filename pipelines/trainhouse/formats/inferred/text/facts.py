@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.reading.console_text import Console
 from trainhouse.records import Telling
 from trainhouse.vocabulary import words
@@ -29,7 +29,7 @@ def planned_epochs(statements: list[Statement]) -> float | None:
 
 def planned_steps(statements: list[Statement]) -> float | None:
     for statement in statements:
-        is_global = "in_epoch" not in statement or "global_step" in statement.marks
+        is_global = "in_epoch" not in statement or Mark.GLOBAL_STEP in statement.marks
         if is_global and "step_total" in statement and "at_step" in statement and statement.grain == "step":
             return float(statement["step_total"][0])
     return None

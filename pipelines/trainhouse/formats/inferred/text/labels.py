@@ -44,7 +44,9 @@ def unit_after(text: str) -> str:
 
 
 def without_filler(label: str) -> str:
-    return TRAILING_FILLER.sub("", label).strip(EDGE)
+    """`loss is` gives `loss`, and `of the` nothing."""
+    label = TRAILING_FILLER.sub("", label).strip(EDGE)
+    return "" if all(word.kind == "filler" and word.text not in ("rate", "value") for word in words(label)) else label
 
 
 def is_only_a_split(label: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.records import Curve, Floats, Positions, Telling
 
@@ -43,7 +43,7 @@ def _is_counted(statement: Statement, statements: list[Statement]) -> bool:
         return False
     if not statement.has_results:
         is_only_count = not any(other.has_results and ("step" in other or "in_epoch" in other) for other in statements)
-        return statement.counts_steps and "unnamed_step" not in statement.marks and is_only_count
+        return statement.counts_steps and Mark.UNNAMED_STEP not in statement.marks and is_only_count
     if "epoch" in statement or statement.counts_steps:
         return True
     # Lines that only stand in an epoch count if they do so often; a closing test comes once a launch.
@@ -87,7 +87,7 @@ def _apart_from_echoes(statement: Statement, recalled_rows: Floats) -> Iterator[
     if not is_echo.all():
         yield statement.take(~is_echo) if is_echo.any() else statement
     if is_echo.any():
-        yield replace(statement.take(is_echo), marks=statement.marks | {"echo"})
+        yield replace(statement.take(is_echo), marks=statement.marks | Mark.ECHO)
 
 
 def _with_headings(starts: Floats, statements: list[Statement], counted: list[Statement]) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trainhouse.formats.inferred.text.shapes import is_whole
-from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.formats.reading.counters import spread_over_epochs
 from trainhouse.records import Floats
@@ -35,7 +35,7 @@ def with_grains(statements: list[Statement]) -> list[Statement]:
     for statement in placed:
         if statement.measures and statement not in stepping:
             is_of_only_epoch = has_one_epoch and "block" in statement and statement["block"][0] == 0
-            recurs = _recurs(statement, counted) or (is_of_only_epoch and "final" not in statement.marks)
+            recurs = _recurs(statement, counted) or (is_of_only_epoch and Mark.FINAL not in statement.marks)
             _place_by_neighbours(statement, pace, recurs)
     return [part for statement in placed if statement.measures for part in _without_closing_repeat(statement)]
 
@@ -74,7 +74,7 @@ def _is_step_line_with_more(statement: Statement, stepping: list[Statement]) -> 
 
 def _pace(stepping: list[Statement]) -> Statement | None:
     """The lines that tell how far training has come: those of the main step counter, and any that share its steps."""
-    counting = [s for s in stepping if s.counts_steps and (s.has_results or "unnamed_step" not in s.marks)]
+    counting = [s for s in stepping if s.counts_steps and (s.has_results or Mark.UNNAMED_STEP not in s.marks)]
     if not counting:
         return None
     main = max(counting, key=lambda s: (not s.is_held_out, s.has_results, len(s)))
@@ -82,7 +82,7 @@ def _pace(stepping: list[Statement]) -> Statement | None:
         s
         for s in counting
         if s is main
-        or ("in_epoch" not in s and "unnamed_step" not in s.marks and s["step"].max() <= 2 * main["step"].max())
+        or ("in_epoch" not in s and Mark.UNNAMED_STEP not in s.marks and s["step"].max() <= 2 * main["step"].max())
     ]
     return _timeline(sharing)
 
@@ -107,7 +107,7 @@ def _by_lead(statement: Statement) -> Iterator[Statement]:
 
 
 def _same_as_previous(statement: Statement, *columns: str) -> np.ndarray:
-    return np.all([np.diff(statement[name]) == 0 for name in columns if name in statement], axis=0)
+    return np.asarray(np.all([np.diff(statement[name]) == 0 for name in columns if name in statement], axis=0))
 
 
 def _is_once_an_epoch(statement: Statement) -> bool:
@@ -122,9 +122,9 @@ def _place_by_own_steps(statement: Statement) -> None:
     steps, columns = statement["step"], statement.columns
     statement.grain = "step"
     if "in_epoch" not in statement:
-        is_lone = "unnamed_step" in statement.marks and not _same_as_previous(statement, "launch").any()
+        is_lone = Mark.UNNAMED_STEP in statement.marks and not _same_as_previous(statement, "launch").any()
         statement.grain = "run" if is_lone else "step"
-        if "samples" not in statement.marks:
+        if Mark.SAMPLES not in statement.marks:
             columns["at_step"] = steps
         return
     epochs, totals = statement["in_epoch"], columns.get("step_total")
@@ -133,8 +133,8 @@ def _place_by_own_steps(statement: Statement) -> None:
     from_zero = steps.min() == 0
     if is_global:
         columns["at_step"] = steps
-        statement.marks |= {"global_step"}
-    elif "samples" not in statement.marks and not statement.is_held_out:
+        statement.marks |= Mark.GLOBAL_STEP
+    elif Mark.SAMPLES not in statement.marks and not statement.is_held_out:
         if totals is not None:
             columns["at_step"] = (epochs - 1) * totals + steps
         elif len(steps) > 1 and np.median(np.diff(steps)) == 1:

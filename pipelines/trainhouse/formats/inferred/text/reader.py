@@ -11,7 +11,12 @@ from trainhouse.formats.inferred.text.launches import with_launches
 from trainhouse.formats.inferred.text.lists import listed_history
 from trainhouse.formats.inferred.text.parsing import parse
 from trainhouse.formats.inferred.text.progress import with_grains
-from trainhouse.formats.inferred.text.results import presume_results, shows_training
+from trainhouse.formats.inferred.text.results import (
+    drop_stray_numbering,
+    presume_results,
+    promote_lone_echoes,
+    shows_training,
+)
 from trainhouse.formats.inferred.text.series import series_of
 from trainhouse.formats.inferred.text.shapes import tidied
 from trainhouse.formats.inferred.text.splits import settle_bare_figures, with_splits
@@ -41,17 +46,13 @@ def read(log: LogFile) -> Reading:
 
 def _running_log(templates: list[Template]) -> list[Telling]:
     statements = _statements(templates)
-    if not any(statement.has_results and len(statement) > 1 and not statement.is_echo for statement in statements):
-        for statement in statements:
-            statement.marks -= {"echo"}  # `Saved epoch 3, loss 0.2` echoes nothing if it is all there is
+    promote_lone_echoes(statements)
     drop_idle_counters(statements)
     if assign_epochs(statements):
         presume_results(statements)
     if not any(statement.has_results for statement in statements):
         return []
-    for statement in statements:
-        if "unnamed_step" in statement.marks and not statement.has_results:
-            statement.columns.pop("step", None)  # the numbered layers of a model, or a bar over files
+    drop_stray_numbering(statements)
     statements = with_launches(with_splits(statements))
     figures = with_grains(statements)
     settle_bare_figures(figures)
@@ -73,8 +74,7 @@ def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Tel
     names = facts.launch_names(list(launches.values()), statements)
     tellings = []
     for (number, launch), name in zip(launches.items(), names, strict=True):
-        found = series_of(launch)
-        if not found:
+        if not (found := series_of(launch)):
             continue
         mark_timers(found)
         counted = [statement for statement in launch if statement.grain != "run"] + headings[number]

@@ -2,7 +2,7 @@
 
 from trainhouse.formats.inferred.text.epochs import counts_evenly
 from trainhouse.formats.inferred.text.shapes import is_constant, is_whole
-from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.formats.inferred.text.statements import Mark, Measure, Statement
 from trainhouse.records import Floats
 from trainhouse.vocabulary import kinds, understand
 
@@ -17,14 +17,28 @@ def presume_results(statements: list[Statement]) -> None:
             figures = (values for measure, values in statement.measures.items() if not measure.is_time)
             changes = any(not is_whole(values) and not is_constant(values) for values in figures)
             epochs = statement["in_epoch"]
-            if changes and counts_evenly(epochs) and epochs.max() < LATEST_EPOCH:
-                statement.marks |= {"presumed"}
+            if changes and Mark.ROUND not in statement.marks and counts_evenly(epochs) and epochs.max() < LATEST_EPOCH:
+                statement.marks |= Mark.PRESUMED
+
+
+def promote_lone_echoes(statements: list[Statement]) -> None:
+    """`Saved epoch 3, loss 0.2` echoes nothing if it is all there is."""
+    if not any(statement.has_results and len(statement) > 1 and not statement.is_echo for statement in statements):
+        for statement in statements:
+            statement.marks &= ~Mark.ECHO
+
+
+def drop_stray_numbering(statements: list[Statement]) -> None:
+    """A bare number that rises beside no result numbers something else: a model's layers, or files being loaded."""
+    for statement in statements:
+        if Mark.UNNAMED_STEP in statement.marks and not statement.has_results:
+            statement.columns.pop("step", None)
 
 
 def shows_training(statement: Statement) -> bool:
     if statement.grain == "run" or statement.is_partial:
         return False
-    return "presumed" in statement.marks or any(
+    return Mark.PRESUMED in statement.marks or any(
         _is_of_training(measure, values, statement)
         for measure, values in statement.measures.items()
         if measure.is_result
@@ -39,7 +53,7 @@ def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> b
     named = kinds(measure.label, "quantity")
     if "logged_epoch" in statement:
         return True
-    if "at_step" not in statement or "unnamed_step" in statement.marks:
+    if "at_step" not in statement or Mark.UNNAMED_STEP in statement.marks:
         return ("loss" in named or measure.split == "train") and _improves(measure, values)
     is_plain_error = measure.quantity == "error" and "err" in measure.label.lower()
     is_unmistakable = {"loss", "accuracy", "perplexity"} & set(named) or "reward" in measure.label.lower()

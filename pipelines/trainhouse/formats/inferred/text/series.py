@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant, is_whole
-from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.formats.inferred.text.statements import Mark, Measure, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.records import NO_ROLE, Curve, Floats, Positions
 from trainhouse.vocabulary import kinds, understand
@@ -81,7 +81,7 @@ def _label(statement: Statement, measure: Measure) -> str:
 
 def _is_last_batch(statement: Statement) -> bool:
     """Where a progress line ends each epoch, its figures may be those of one batch; a summary is surer."""
-    return statement.grain == "epoch" and "step_total" in statement and "global_step" not in statement.marks
+    return statement.grain == "epoch" and "step_total" in statement and Mark.GLOBAL_STEP not in statement.marks
 
 
 def _places(statement: Statement) -> Floats | None:

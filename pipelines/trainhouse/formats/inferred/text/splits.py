@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trainhouse.formats.inferred.text.shapes import BAR_TIME
-from trainhouse.formats.inferred.text.statements import Measure, Statement
+from trainhouse.formats.inferred.text.statements import Mark, Measure, Statement
 from trainhouse.records import Floats, Split
 from trainhouse.vocabulary import kinds, understand, words
 
@@ -54,13 +54,9 @@ def _is_running_mean(measure: Measure, values: Floats, is_last: np.ndarray) -> b
     return bool(len(last_moves) and np.median(last_moves) < 0.25 * np.median(first_moves))
 
 
-def _is_open(measure: Measure) -> bool:
-    return measure.split is None and not measure.is_time and measure.quantity not in ("learning_rate", "grad_norm")
-
-
 def _under(statement: Statement, split: Split | None) -> Statement:
     measures = {
-        replace(measure, split=split) if _is_open(measure) else measure: values
+        replace(measure, split=split) if measure.is_open_to_a_split else measure: values
         for measure, values in statement.measures.items()
     }
     return replace(statement, measures=measures, split=split)
@@ -105,7 +101,7 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
 def _is_heading(statement: Statement) -> bool:
     is_short = len(words(statement.leads[0])) <= LONGEST_HEADING_WORDS
     is_bare = all(measure.label == BAR_TIME for measure in statement.measures)
-    return is_short and is_bare and "final" not in statement.marks
+    return is_short and is_bare and Mark.FINAL not in statement.marks
 
 
 def _reaches(other: Statement, above: np.ndarray, statement: Statement) -> np.ndarray:
@@ -165,7 +161,7 @@ def _mark_partial_evaluations(statements: list[Statement]) -> None:
                 is_own_count = starts_over.any() or "block" in statement or statement["step"].max() < last_step / 2
                 statement.is_partial = bool(follows.mean() >= 0.3 and is_own_count)
             else:
-                statement.is_partial = "unnamed_step" in statement.marks or "step_total" in statement
+                statement.is_partial = Mark.UNNAMED_STEP in statement.marks or "step_total" in statement
 
 
 def settle_bare_figures(statements: list[Statement]) -> None:

@@ -5,12 +5,30 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 
 import numpy as np
 
 from trainhouse.formats.inferred.text.templates import Rows, file_order, stacked
 from trainhouse.records import Floats, Grain, Split
 from trainhouse.vocabulary import understand, understand_time
+
+
+class Mark(Flag):
+    """What kind of line a statement is."""
+
+    NONE = 0
+    BEST = auto()  # gives the best value so far
+    ECHO = auto()  # tells what was done about a value, such as saving the model
+    FINAL = auto()
+    BAR = auto()  # a tqdm bar
+    PRESUMED = auto()  # its figures are taken as the results, though their names are unknown
+    ROUND = auto()  # its epoch is called a round
+    PLURAL = auto()  # says `epochs`, as a setting does
+    UNPRINTED_EPOCH = auto()  # its epochs were worked out
+    UNNAMED_STEP = auto()  # its step has no word beside it
+    GLOBAL_STEP = auto()  # its step goes on across epochs
+    SAMPLES = auto()  # its step counts samples
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,11 @@ class Measure:
     def is_time(self) -> bool:
         return self.unit_seconds is not None or understand_time(self.label) is not None
 
+    @property
+    def is_open_to_a_split(self) -> bool:
+        """Times and the optimiser's figures belong to no split, whatever stands before them."""
+        return self.split is None and not self.is_time and self.quantity not in ("learning_rate", "grad_norm")
+
 
 @dataclass(eq=False)
 class Statement:
@@ -47,8 +70,7 @@ class Statement:
     """The words that open its lines, such as a model's name."""
     split: Split | None = None
     """The last one that its lines name."""
-    marks: frozenset[str] = frozenset()
-    """Of `best`, `echo` and `final` words before its first measure; and `samples`, `unnamed_step`, `bar`."""
+    marks: Mark = Mark.NONE
     run_word: str = ""
     grain: Grain = "run"
     is_partial: bool = False
@@ -69,7 +91,7 @@ class Statement:
 
     @property
     def is_echo(self) -> bool:
-        return bool(self.marks & {"best", "echo"})
+        return bool(self.marks & (Mark.BEST | Mark.ECHO))
 
     @property
     def counts_steps(self) -> bool:
@@ -77,7 +99,7 @@ class Statement:
 
     @property
     def has_results(self) -> bool:
-        return "presumed" in self.marks or any(measure.is_result for measure in self.measures)
+        return Mark.PRESUMED in self.marks or any(measure.is_result for measure in self.measures)
 
     @property
     def is_held_out(self) -> bool:
@@ -127,8 +149,8 @@ def _in_common_units(statements: list[Statement]) -> Iterable[Statement]:
     for statement in statements:
         measures = {}
         for measure, values in statement.measures.items():
-            if measure.unit_seconds and len(units[measure.label] | {measure.unit_seconds}) > 1:
-                measure, values = replace(measure, unit_seconds=1.0), values * measure.unit_seconds
+            if (unit := measure.unit_seconds) and len(units[measure.label] | {unit}) > 1:
+                measure, values = replace(measure, unit_seconds=1.0), values * unit
             measures[measure] = values
         yield replace(statement, measures=measures)
 

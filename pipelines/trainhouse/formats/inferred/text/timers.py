@@ -1,14 +1,17 @@
 """Decide what each time in a launch measures, from its label and from how it moves."""
 
+from typing import Literal, get_args
+
 import numpy as np
 
 from trainhouse.formats.inferred.text.series import Series
 from trainhouse.formats.inferred.text.shapes import BAR_TIME
-from trainhouse.formats.inferred.text.statements import Statement
+from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.records import Floats, Timer
 from trainhouse.vocabulary import TimeMeaning, kinds, split_of, understand_time
 
-KIND_ORDER = ("cumulative", "interval", "per_step", "sampled_step")
+Kind = Literal["cumulative", "interval", "per_step", "sampled_step"]
+KIND_ORDER = get_args(Kind)
 
 
 def mark_timers(found: list[Series]) -> None:
@@ -35,7 +38,7 @@ def mark_timers(found: list[Series]) -> None:
         ):
             phase = "validation" if series.statement.is_held_out else "train"
         if phase and kind:
-            candidates.append((series, Timer(phase, kind, series.measure.unit_seconds or 1.0)))  # type: ignore[arg-type]
+            candidates.append((series, Timer(phase, kind, series.measure.unit_seconds or 1.0)))
     for phase in {timer.phase for _, timer in candidates}:
         series, timer = min((pair for pair in candidates if pair[1].phase == phase), key=_preference)
         series.curve.timer = timer
@@ -46,7 +49,7 @@ def _preference(candidate: tuple[Series, Timer]) -> tuple[bool, bool, int, float
     values = series.curve.values
     starts_over = timer.kind == "cumulative" and bool((np.diff(values) < 0).any())
     is_fine = series.curve.grain == "step" and (starts_over or timer.kind != "cumulative")
-    return is_fine, "bar" in series.statement.marks, KIND_ORDER.index(timer.kind), -values[-1] * timer.unit_seconds
+    return is_fine, Mark.BAR in series.statement.marks, KIND_ORDER.index(timer.kind), -values[-1] * timer.unit_seconds
 
 
 def _meaning(series: Series) -> TimeMeaning:
@@ -56,7 +59,7 @@ def _meaning(series: Series) -> TimeMeaning:
     return understand_time(label) or understand_time(f"{label} time") or TimeMeaning(None, None, None, False)
 
 
-def _kind(series: Series, meaning: TimeMeaning) -> str | None:
+def _kind(series: Series, meaning: TimeMeaning) -> Kind | None:
     curve = series.curve
     values, is_epoch = curve.values, curve.grain == "epoch"
     counter = curve.at.epochs if is_epoch or curve.at.steps is None else curve.at.steps

@@ -22,7 +22,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 DATE_AND_TIME = _pattern(r"#[-/年]#[-/月]#日?[ T_,-]*#[:-]#(?:[:-]#(?:[,:]#)?)?")
-DAY_AND_TIME = _pattern(r"(?:#[-/ ])?#[ _]#:#:#(?:[,:]#)?(?: #(?= |\]|:|$))?")
+DAY_TIME_AND_YEAR = _pattern(r"# #:#:#(?P<year> #(?=[ \]:)]|$))?")
 MONTH_BEFORE = re.compile(rf"\b({'|'.join(MONTHS)})[a-z]* $")
 CLOCK = _pattern(r"(?:(#) days?,? )?(?:(#) ?:)?(#) ?:(#)")
 UNIT = _pattern(r" ?\(?([^\W\d_]+)(?:\(s\)|\)|\.(?!\.))?(?![\w/(]| ?[:=] ?#(?![:a-z]))")
@@ -76,22 +76,19 @@ def _parts(template: Template, text: str) -> list[Floats]:
 
 
 def _moment(template: Template, start: int) -> Span | None:
+    """A date with its time. One whose year is missing, or does not come first or after a month's name, is no clock."""
     shape = template.shape
     if found := DATE_AND_TIME.match(shape, start):
         year, month, day, *time = _parts(template, found[0])
-        if year.min() < 1970:
-            return found.end(), "time_of_day", [_seconds_of_day(time)], None
-        return found.end(), "moment", [_unix_days(year, month, day) * 86400 + _seconds_of_day(time)], None
-    month_name = MONTH_BEFORE.search(shape, 0, start)
-    if (month_name or not re.search(r"\w[ :=]*$", shape[:start])) and (found := DAY_AND_TIME.match(shape, start)):
-        clock = CLOCK.search(found[0])
-        time, day, year = _parts(template, clock[0] if clock else ""), template[shape[start]], found[0][-1]
-        if month_name and template[year].min() >= 1970 and found[0][-2] == " ":
-            month = np.full(len(day), MONTHS.index(month_name[1]) + 1.0)
-            return found.end(), "moment", [_unix_days(template[year], month, day) * 86400 + _seconds_of_day(time)], None
-        if month_name or (re.match(f"{SLOT}[-/]{SLOT} ", found[0]) and start < 2):
-            return found.end(), "time_of_day", [_seconds_of_day(time)], None
-    return None
+    elif (month_name := MONTH_BEFORE.search(shape, 0, start)) and (found := DAY_TIME_AND_YEAR.match(shape, start)):
+        day, *time = _parts(template, found[0])
+        year = time.pop() if found["year"] else np.zeros(1)
+        month = np.full(len(day), MONTHS.index(month_name[1]) + 1.0)
+    else:
+        return None
+    if year.min() < 1970:
+        return found.end(), "time_of_day", [_seconds_of_day(time)], None
+    return found.end(), "moment", [_unix_days(year, month, day) * 86400 + _seconds_of_day(time)], None
 
 
 def _unix_days(year: Floats, month: Floats, day: Floats) -> Floats:
