@@ -44,7 +44,7 @@ def test_gpt_neox_puts_the_rate_first_and_units_after_values():
     (telling,) = tellings(
         " samples/sec: 40.000 | iteration       10/     100 | elapsed time per iteration (ms): 200.0 | "
         "approx flops per GPU: 120.5TFLOPS | lm_loss: 9.000000E+00 |\n",
-        " validation results at iteration 10 | lm_loss value: 8.000000E+00 | lm_loss_ppl value: 2.980958E+03 |\n",
+        "[worker-a] validation results at iteration 10 | lm_loss value: 8.000000E+00 | lm_loss_ppl value: 2.980958E+03 |\n",
     )
 
     assert curve(telling, "samples/sec", role="samples_per_second").values.tolist() == [40]

@@ -101,6 +101,7 @@ def _with_epochs(records: pl.DataFrame) -> pl.DataFrame:
     stated = floats(records.select(pl.coalesce(*shares, pl.col(STEP) * np.nan)).to_series())
     steps, logged = floats(records[STEP]), floats(records[LOGGED_EPOCH])
     is_end = (records[TAG] == TRAIN).to_numpy()
+    stated = np.where(np.isfinite(stated), stated, np.nan)
     epochs = stated.copy()
     for rows in np.split(np.arange(len(steps)), np.flatnonzero(np.diff(steps) < 0) + 1):
         epochs[rows] = _placed(steps[rows], logged[rows], stated[rows], is_end[rows])

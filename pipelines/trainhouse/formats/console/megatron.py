@@ -19,7 +19,8 @@ from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 ITERATION = r"iteration +[0-9]+/ *[0-9]+ \|"
 STEP_TIME = "elapsed time per iteration"
-EVALUATION = r"^(?<set>[A-Za-z0-9_-]+) (?:loss|results) at (?<when>(?:iteration +(?<step>[0-9]+)|the end of)[^|]*)\|"
+WHEN = r"(?:iteration +(?<step>[0-9]+)|the end of)[^|]*"
+EVALUATION = rf"^(?:[^|]*[ :\]])?(?<set>[A-Za-z0-9_-]+) (?:loss|results) at (?<when>{WHEN})\|"
 TIMER_LINE = r"^time \(ms\) \||^[a-z][a-z/_-]* \.+: \(?[0-9]"
 BANNER = r"using world size: "
 REMARKS = (
