@@ -1,8 +1,6 @@
-import duckdb
-import polars as pl
 import pytest
 
-from trainhouse.modeling.models import load_models
+from sql_rows import model_rows
 
 
 def scores(*runs, benchmark="resnet", **parameters):
@@ -20,11 +18,8 @@ def scores(*runs, benchmark="resnet", **parameters):
             **parameters,
         }.items()
     ]
-    with duckdb.connect() as connection:
-        connection.register("dim_run", pl.DataFrame(dim_run))
-        connection.register("run_parameter", pl.DataFrame(run_parameter))
-        result = connection.sql(load_models()["mlperf_score"].sql).order("round")
-        return result.select("run_count, failed_count, score_minutes, missing_reason").fetchall()
+    columns = "run_count, failed_count, score_minutes, missing_reason"
+    return model_rows("mlperf_score", columns, dim_run=dim_run, run_parameter=run_parameter)
 
 
 def converged(*minutes):

@@ -18,6 +18,7 @@ LIGHTNING_LABELS = {"hp_metric", "trainer/global_step"}
 KERAS_EPOCH = re.compile(r"epoch[_/]")
 KERAS_ECHO = re.compile(r"evaluation_.*_vs_iterations")  # the epoch's validation again, against the optimiser's steps
 ULTRALYTICS_VALIDATION = re.compile(r"metrics/(?:accuracy_top[15]|mAP|precision\(?[BMP]|recall\(?[BMP])")
+FIRST_PARAMETER_GROUP = re.compile(r"lr/pg0|x/lr0")  # Ultralytics logs a rate for each group
 TRAINER_LABELS = re.compile(r"train/(?:epoch|learning_rate)|train/train_runtime|eval/runtime")
 TRAINER_SUMMARY = re.compile(r"train/(?:train_(?:runtime|loss|\w+_per_second)|total_flos)")
 
@@ -117,6 +118,8 @@ def _traits(label: str, series: Series, is_trainer: bool) -> dict[str, Any]:
         return {"role": NO_ROLE}
     if is_trainer and re.match(r"(?:train|eval|test)/", label):
         return trainer_traits(re.sub(r"^(eval|test)/", r"\1_", label.removeprefix("train/")))
+    if FIRST_PARAMETER_GROUP.fullmatch(label):
+        return {"priority": 1}
     if ULTRALYTICS_VALIDATION.match(label):
         return {"split": "validation"}
     # A lone value is more likely a closing figure than the run's curve.
