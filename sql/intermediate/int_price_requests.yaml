@@ -1,2 +1,2 @@
 description: All that needs an hourly price, with what the price depends on.
-grain: One row per run.
+grain: One row per run, and per job that has no bill.

@@ -1,2 +1,2 @@
-description: Each run's facts from its logs, its path and the settings together, before it is priced.
+description: Each run's facts from its logs, its jobs, its path and the settings together, before it is priced.
 grain: One row per run.

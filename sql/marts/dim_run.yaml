@@ -5,7 +5,7 @@ rules:
   - status in ('finished', 'paused', 'cancelled', 'failed', 'incomplete', 'unknown')
   - (wall_seconds is null) = (time_coverage = 'none')
   - wall_seconds > 0
-  - isfinite(cost_usd)
+  - (cost_usd is null) = (missing_reason is not null)
 columns:
   run_id: Stays the same when the log grows or its folder moves.
   run_name: Unique and readable. The log's own name, else made from its path; it may lengthen when a namesake arrives.
@@ -20,7 +20,7 @@ columns:
   seed: The random seed, where the log states it.
   cluster: Where it ran, from the settings or the scheduler.
   accelerator: One name for all spellings, as specific as the log.
-  accelerator_count: On all machines. One, when an accelerator is named without a count or world size.
+  accelerator_count: On all machines. One, when an accelerator is named without a count or world size; 0 in a job that had none.
   node_count: Machines.
   instance_type: The cloud machine type.
   parameter_count: Of the model.
@@ -29,14 +29,17 @@ columns:
   last_epoch: Epochs completed at the last point, fractional mid-epoch.
   last_step: The last step logged.
   attempt_count: How often it was started.
+  job_count: Scheduler jobs joined to it; see bridge_run_job.
   started_at: UTC where the log gives a zone or Unix time, else as written.
-  started_at_basis: Where the date comes from. config, log, path, or file_time (only with use_file_times).
-  wall_seconds: Time spent running, with replaced work and without the gaps between attempts.
+  started_at_basis: Where the date comes from. config, log, job, path, or file_time (only with use_file_times).
+  wall_seconds: Time spent running, with replaced work and without the gaps between attempts. Its jobs' time if the log has no clock.
   time_coverage: Whether the clock covers the whole run, a part of it (partial), or none.
-  accelerator_hours: accelerator_count times the hours run.
+  allocated_seconds: How long its jobs held machines for it. Null without a job.
+  accelerator_hours: Its share of what its jobs were allocated, else accelerator_count times the hours run.
   usd_per_hour: For the whole run, all machines.
-  price_basis: config, log, instance_list_price, or accelerator_estimate. The last is an estimate.
+  price_basis: billed, config, log, instance_list_price, or accelerator_estimate. The last is an estimate. Of several jobs, the least sure.
   price_as_of: The date of the price.
   price_source: Where the price comes from.
-  cost_usd: usd_per_hour times the hours run. With partial time_coverage it is the cost of that part.
+  cost_usd: Its share of its jobs' cost, else usd_per_hour times the hours run, which with partial time_coverage are not all.
+  missing_reason: Why it has no cost, and what supplies one.
   peak_memory_bytes: Allocated, not reserved, on one accelerator.

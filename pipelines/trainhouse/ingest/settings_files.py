@@ -3,6 +3,7 @@
 from trainhouse.errors import RejectedFile, TrainhouseError
 from trainhouse.ingest.listing import ListedFile, unreadable
 from trainhouse.ingest.opening import stored_file
+from trainhouse.ingest.runs_table import TABLE_NAME, is_runs_table, read_runs_table
 from trainhouse.lake.sources import Source
 from trainhouse.settings.parsing import FILE_NAME, parse_settings
 from trainhouse.settings.schema import Settings
@@ -13,13 +14,17 @@ FORMAT_NAME = "settings"
 
 def read_settings(file: ListedFile) -> Settings | None:
     """None for any other file. Wrong settings stop the build: carrying on would publish wrong costs."""
-    if file.location.rpartition("/")[2].lower() != FILE_NAME:
+    name = file.location.rpartition("/")[2].lower()
+    if name not in (FILE_NAME, TABLE_NAME):
         return None
     if file.problem:
         raise TrainhouseError(f"{file.location}: {file.problem}")
     try:
         with stored_file(file) as stored:
-            return parse_settings(stored.log().text(), file.location)
+            log = stored.log()
+            if name == FILE_NAME:
+                return parse_settings(log.text(), file.location)
+            return read_runs_table(log) if is_runs_table(log) else None
     except OSError as error:
         raise TrainhouseError(f"{file.location}: {unreadable(error)}") from error
     except RejectedFile as error:

@@ -1,10 +1,11 @@
 """What the user's settings say about one run."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
 from trainhouse.matching.runs import Run
-from trainhouse.settings.scope import SettingsTree, folder_fields, matches
+from trainhouse.settings.scope import SettingsFile, SettingsTree, folder_fields, matches
 
 Values = dict[str, Any]
 HOURLY_RATES = ("usd_per_hour", "usd_per_accelerator_hour")
@@ -19,19 +20,25 @@ def settings_for(run: Run, run_name: str, tree: SettingsTree) -> tuple[Values, V
             files[id(file)] = file
             paths.setdefault(id(file), []).append(path)
     overrides: Values = {}
-    defaults: Values = {}
-    for file in sorted(files.values(), key=tree.strength):
+    weakest_first = sorted(files.values(), key=tree.strength)
+    for file in weakest_first:
         settings, below = file.settings, paths[id(file)]
-        _update(defaults, settings.defaults.model_dump(exclude_none=True))
-        if settings.use_file_times is not None:
-            defaults["use_file_times"] = settings.use_file_times
         if settings.folders:
             overrides |= folder_fields(settings.folders, below[0].rpartition("/")[0] + "/")
         for entry in settings.run:
             is_named = entry.name is None or entry.name == run_name or fnmatchcase(run_name, entry.name)
             if is_named and any(matches(path, entry.match) for path in below):
                 _update(overrides, entry.model_dump(exclude_none=True, exclude={"match", "name"}))
-    return overrides, defaults
+    return overrides, defaults_of(weakest_first)
+
+
+def defaults_of(weakest_first: Iterable[SettingsFile]) -> Values:
+    defaults: Values = {}
+    for file in weakest_first:
+        _update(defaults, file.settings.defaults.model_dump(exclude_none=True))
+        if file.settings.use_file_times is not None:
+            defaults["use_file_times"] = file.settings.use_file_times
+    return defaults
 
 
 def _update(values: Values, later: Values) -> None:

@@ -21,6 +21,7 @@ from trainhouse.matching.runs import Run, match_runs
 from trainhouse.matching.series import name_series
 from trainhouse.matching.sidecars import attach_sidecars
 from trainhouse.matching.tellings import load_tellings
+from trainhouse.modeling.job_inputs import export_defaults, path_job_ids
 from trainhouse.settings.schema import Price, RunSettings, Target
 from trainhouse.settings.scope import SettingsTree
 
@@ -40,6 +41,8 @@ SHARED_INPUTS = (
     "run_aliases",
     "lake_sources",
     "lake_jobs",
+    "path_job_ids",
+    "export_defaults",
     "lake_builds",
     "user_prices",
     "user_targets",
@@ -73,7 +76,8 @@ def model_inputs(lake: Lake, sources: list[Source], matched: Matched, tree: Sett
         inputs[f"run_{table}"] = places.join(lake.rows(table, readings), on="telling_id")
     inputs |= _series(matched.runs, tree, lake.rows("curves", readings))
     inputs |= _names_and_settings(matched, tree)
-    source_rows = frame_of(map(vars, sources), CATALOG_TABLES["sources"]).drop("settings", "forgotten")
+    source_rows = frame_of(map(vars, sources), CATALOG_TABLES["sources"])
+    source_rows = source_rows.with_columns(has_forgotten_runs=pl.col("forgotten").list.len() > 0).drop("settings", "forgotten")
     inputs |= {
         "run_aliases": matched.catalog["aliases"],
         "lake_sources": source_rows,
@@ -84,6 +88,8 @@ def model_inputs(lake: Lake, sources: list[Source], matched: Matched, tree: Sett
         "list_prices": _shipped("prices.csv"),
         "accelerator_peaks": _shipped("accelerators.csv"),
     }
+    inputs["path_job_ids"] = path_job_ids(matched.runs)
+    inputs["export_defaults"] = export_defaults(sources, inputs["lake_jobs"], tree)
     return inputs | {"accelerator_names": _accelerator_names(inputs)}
 
 

@@ -2,9 +2,9 @@
 
 import re
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from trainhouse.records import Amount, Count, Dollars, Moment
 
@@ -42,6 +42,7 @@ class RunSettings(Section):
     tokens_per_step: Amount | None = None
     started_at: Moment | None = None
     wall_seconds: Amount | None = None
+    job_id: Annotated[Word | None, Field(coerce_numbers_to_str=True)] = None
 
 
 class RunEntry(RunSettings):
@@ -53,9 +54,18 @@ class Price(Section):
     accelerator: Word | None = None
     cluster: Word | None = None
     instance_type: Word | None = None
-    usd_per_accelerator_hour: Dollars
+    usd_per_accelerator_hour: Dollars | None = None
+    usd_per_node_hour: Dollars | None = None
     valid_from: date | None = Field(default=None, alias="from")
     until: date | None = None
+
+    @model_validator(mode="after")
+    def _is_one_price_for_some_days(self) -> Self:
+        if (self.usd_per_accelerator_hour is None) == (self.usd_per_node_hour is None):
+            raise ValueError("give either usd_per_accelerator_hour or usd_per_node_hour")
+        if self.valid_from and self.until and self.until < self.valid_from:
+            raise ValueError("`until` is before `from`")
+        return self
 
 
 class MetricEntry(Section):

@@ -1,0 +1,63 @@
+with matches as (select * from int_job_matches where verdict <> 'joined'),
+records as (select * from int_job_records),
+jobs as (select * from int_jobs),
+runs as (select * from dim_run),
+sources as (select * from lake_sources),
+
+unjoined as (
+    select
+        matches.run_id, matches.verdict, matches.claimed_id, matches.source_id, matches.first_line,
+        count(*) as job_count,
+        array_to_string(list_sort(list(concat(
+            jobs.job_id, ' on ' || jobs.cluster, ' of ' || from_unix(jobs.start_time)::date,
+            ' (', sources.path, ':' || jobs.source_line, ')'
+        )))[:4], ', ') as candidates
+    from matches
+    join jobs using (job_key)
+    join sources on sources.source_id = jobs.source_id
+    group by matches.run_id, matches.verdict, matches.claimed_id, matches.source_id, matches.first_line
+    qualify row_number() over (
+        partition by matches.run_id, matches.claimed_id order by matches.verdict, matches.source_id, matches.first_line
+    ) = 1
+),
+
+findings as (
+    select
+        run_id,
+        if(verdict = 'ambiguous', 'ambiguous_job', 'job_mismatch') as kind,
+        if(verdict = 'ambiguous',
+            format('The id {} fits {} jobs, so the run is joined to none: {}.', claimed_id, job_count, candidates),
+            format('The log has another date or cluster than job {}, so the two are counted apart.', candidates)
+        ) as message,
+        'Say which job it ran in with cluster, started_at or job_id in [[run]].' as advice,
+        source_id,
+        first_line as source_line
+    from unjoined
+    union all
+    select
+        null, 'ambiguous_job',
+        format('The id {} in this row fits {} jobs, so the row is not counted.', job_id, candidate_count),
+        'Give the file a cluster or a start column.', source_id, line
+    from records
+    where job_key is null and is_current
+    union all
+    select
+        null, 'bills_disagree',
+        format('This row bills ${:.2f} for job {} and another file ${:.2f}. Only the latter is counted.',
+            billed_usd, job_id, arg_min(billed_usd, recency) over same_job),
+        'If these are separate charges, give each a date.', source_id, line
+    from records
+    where billed_usd is not null and start_time is null and is_current and job_key is not null
+    window same_job as (partition by job_key)
+    qualify billed_usd <> arg_min(billed_usd, recency) over same_job
+    union all
+    select
+        run_id, 'jobs_missing',
+        format('The log shows {:.1f} hours, but its jobs only {:.1f}. Its cost is that of the jobs.',
+            wall_seconds / 3600, allocated_seconds / 3600),
+        'Export its other jobs, or a running one again.', null, null
+    from runs
+    where wall_seconds > 1.1 * allocated_seconds + 360
+)
+
+select run_id, kind, 'warning' as severity, message, advice, source_id, source_line from findings

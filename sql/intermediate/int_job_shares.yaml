@@ -1,0 +1,2 @@
+description: How each job is divided among the runs in it.
+grain: One row per job and run.

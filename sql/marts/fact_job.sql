@@ -1,0 +1,50 @@
+with jobs as (select * from int_job_profiles),
+costs as (select * from int_job_costs),
+
+totals as (
+    select
+        job_key,
+        round(sum(accelerator_hours), 9) as accelerator_hours,
+        round(sum(cost_usd), 9) as cost_usd,
+        min(columns(['usd_per_hour', 'price_basis', 'price_as_of', 'price_source']))
+    from costs
+    group by job_key
+)
+
+select
+    jobs.job_key,
+    jobs.job_id,
+    jobs.job_name,
+    jobs.cluster,
+    jobs.owner,
+    jobs.experiment,
+    jobs.state,
+    jobs.status,
+    from_unix(jobs.start_time) as started_at,
+    case when jobs.has_ended then from_unix(jobs.end_time) end as ended_at,
+    jobs.start_count,
+    jobs.seconds as allocated_seconds,
+    jobs.accelerator,
+    jobs.accelerator_count,
+    jobs.node_count,
+    jobs.instance_type,
+    totals.accelerator_hours,
+    coalesce(totals.usd_per_hour, round(totals.cost_usd * 3600 / positive(jobs.seconds), 9)) as usd_per_hour,
+    totals.price_basis,
+    totals.price_as_of,
+    totals.price_source,
+    totals.cost_usd,
+    jobs.run_count,
+    case
+        when totals.cost_usd is not null then null
+        when jobs.seconds is null then 'The export does not say how long it ran. Export Start, End and Elapsed.'
+        when jobs.accelerator_count = 0 then 'It had no accelerator. Set usd_per_node_hour in a [[price]] for accelerator "cpu".'
+        when jobs.accelerator_count is null
+            then 'The export does not count its accelerators. Export AllocTRES, or set accelerator_count in [defaults].'
+        when jobs.accelerator is null then 'The export does not name its accelerator. Set accelerator in [defaults].'
+        else 'No price is known for ' || jobs.accelerator || '. Add a [[price]].'
+    end as missing_reason,
+    jobs.source_id,
+    jobs.source_line
+from jobs
+join totals using (job_key)

@@ -1,0 +1,17 @@
+description: >
+  Every dollar and accelerator-hour once, on the day it was spent: all jobs, and all runs without a job.
+  What has no price is here too, with a null cost.
+grain: One row per day, job and run. Either of the last two may be null.
+columns:
+  day: On the clock of the export or log. Null if undated.
+  run_id: Joins to dim_run. Null for a job with no log.
+  job_key: Joins to fact_job. Null for a run with no job.
+  job_id: As in fact_job.
+  cluster: The run's, else the job's.
+  owner: The run's, else the job's.
+  experiment: The run's, else the job's.
+  status: The run's, else the job's.
+  accelerator: The job's, else the run's.
+  price_basis: As in dim_run. billed is what was really paid; accelerator_estimate marks an estimate.
+  accelerator_hours: The part that falls on this day.
+  cost_usd: The part that falls on this day.
