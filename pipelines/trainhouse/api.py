@@ -37,10 +37,17 @@ def build(
     rebuild: bool = False,
 ) -> BuildResult:
     """Read the logs below `paths` and publish `warehouse/warehouse.duckdb`. Raises `TrainhouseError`."""
-    given = tuple(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    given = tuple(os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths))
     return run_build(
         BuildOptions(given, os.fspath(warehouse), lake, workers, scheduler, memory_bytes, wait_seconds, rebuild)
     )
+
+
+def forget_runs(run_ids: Iterable[str], warehouse: PathLike = "warehouse") -> None:
+    """Remove runs from the lake, and publish a warehouse made anew, so that no trace of them stays in the file."""
+    with open_build(BuildOptions((), os.fspath(warehouse), rebuild=True)) as current:
+        current.forget(set(run_ids))
+        current.publish()
 
 
 def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done, total: None) -> BuildResult:

@@ -17,6 +17,7 @@ from trainhouse import limits
 from trainhouse.errors import TrainhouseError, UsageError
 from trainhouse.fingerprint import PACKAGE, fingerprint
 from trainhouse.ingest.executors import default_workers
+from trainhouse.ingest.forgetting import forget_runs
 from trainhouse.ingest.listing import Listing, list_paths
 from trainhouse.ingest.settings_files import settings_tree
 from trainhouse.ingest.update import Changes, update_lake
@@ -98,6 +99,9 @@ class Build:
         return Runner(self._connection, self.lake, self._sql_memory).run(
             inputs, partial(self.on_progress, "Modelling runs")
         )
+
+    def forget(self, run_ids: set[str]) -> None:
+        forget_runs(self.lake, match_lake(self.lake, self.lake.sources(), self.build_id).runs, run_ids)
 
     def publish(self) -> None:
         self.modelled.require_passed()

@@ -62,6 +62,11 @@ origins as (
             (spans.first_epoch - origin_epoch) / positive(spans.last_epoch - origin_epoch),
             0
         ) as share_before_first_point,
+        coalesce(
+            (spans.first_step - origin_step) / positive(spans.last_step),
+            (spans.first_epoch - origin_epoch) / positive(spans.last_epoch),
+            0
+        ) as share_of_run_before_first_point,
         case when is_partial then spans.partial_seconds else spans.whole_seconds end as stated_seconds
     from spans
     left join choices using (run_id, attempt)
@@ -122,5 +127,5 @@ select
     last_epoch,
     is_partial,
     -- Up to 2% of the work may come before the clock starts: less than logs differ in counting start-up.
-    not is_partial and not (begins_at_first_point and share_before_first_point > 0.02) as covers_attempt
+    not is_partial and not (begins_at_first_point and share_of_run_before_first_point > 0.02) as covers_attempt
 from starts

@@ -39,6 +39,8 @@ stated_outcomes as (
     select tellings.run_id, arg_min(tellings.status, (tellings.status in ('incomplete', 'unknown'), tellings.preference)) as status
     from tellings
     join progress on progress.run_id = tellings.run_id and coalesce(tellings.attempt, progress.attempt_count) = progress.attempt_count
+    -- Training went on after an earlier checkpoint that had reached its plan.
+    where not coalesce(tellings.last_step < progress.last_step - coalesce(tellings.step_interval, 0) and not tellings.companion, false)
     group by tellings.run_id
 ),
 

@@ -13,11 +13,11 @@ def materialize(build: Build) -> None:
     job = dg.Definitions(
         assets=ASSETS,
         resources={"build": dg.ResourceDefinition.hardcoded_resource(build), "io_manager": dg.mem_io_manager},
-        loggers={"console": quiet},
+        loggers={"silent": quiet},
     ).resolve_implicit_global_asset_job_def()
     with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
         try:
-            job.execute_in_process(instance=instance)
+            job.execute_in_process({"loggers": {"silent": {}}}, instance=instance)
         except dg.DagsterError:
             if "modelled" in vars(build):
                 build.modelled.require_passed()

@@ -11,6 +11,7 @@ from trainhouse.errors import TrainhouseError
 from trainhouse.formats.reading.annotate import annotate
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.pauses import split_at_pauses
 from trainhouse.records import Reading
 
 ENTRY_POINT_GROUP = "trainhouse.formats"
@@ -43,6 +44,7 @@ def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Rea
         if format_.binary != log.is_text and format_.recognises(log) and (reading := format_.read(log)):
             if format_.console_text or format_.tier in (Tier.CONSOLE, Tier.INCIDENTS):
                 annotate(log.console, reading)
+            reading.tellings = [part for telling in reading.tellings for part in split_at_pauses(telling)]
             reading.partial |= log.cut_short
             return format_, reading
     return None

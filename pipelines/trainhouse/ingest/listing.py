@@ -68,7 +68,8 @@ def _list_local(given: str, location: str, never_read: list[str], listing: Listi
         listing.covered.append(settings.as_posix())
         yield from (_stat(file.as_posix(), path.parent.as_posix()) for file in (path, settings) if file.exists())
         return
-    visited, folders, links = {location}, [location], []
+    visited, folders = {location}, [location]
+    links: list[str] = []
     # Links wait until the real folders are done, so that a file is known by its real place where it has one.
     while folders or links:
         if not folders:

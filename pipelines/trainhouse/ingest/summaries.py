@@ -1,6 +1,7 @@
 """Describe curves and tellings in a row each: where they begin and end, and what identifies them."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def _known(counter: Floats) -> Floats:
 def _interval(counter: Floats) -> float:
     """The usual gap between the first few points."""
     start = counter[:8].tolist()
-    gaps = sorted(later - earlier for earlier, later in zip(start, start[1:], strict=False) if later > earlier)
+    gaps = sorted(later - earlier for earlier, later in pairwise(start) if later > earlier)
     return float(gaps[len(gaps) // 2] if gaps else (counter[-1] - counter[0]) / (len(counter) - 1))
 
 

@@ -16,7 +16,7 @@ _POWERS = 10.0 ** np.arange(FULL_PRECISION)[:, None]
 
 
 def sketch(values: Floats) -> Floats:
-    return values[SKETCH_INDEXES[: np.searchsorted(SKETCH_INDEXES, len(values))]]
+    return np.take(values, SKETCH_INDEXES[: np.searchsorted(SKETCH_INDEXES, len(values))])
 
 
 def printed_decimals(values: Floats) -> int:

@@ -25,33 +25,44 @@ def run_names(runs: list[Run]) -> dict[Run, str]:
     candidates = {run: _candidates(run, launches[run.main.source.source_id] > 1) for run in runs}
     names = {run: next(found) for run, found in candidates.items()}
     while True:
-        uses = Counter(names.values())
-        clashing = [run for run, name in names.items() if uses[name] > 1]
-        if not clashing:
+        holders = defaultdict(list)
+        for run, name in names.items():
+            holders[name].append(run)
+        clashes = [clash for clash in holders.values() if len(clash) > 1]
+        if not clashes:
             return names
-        for run in clashing:
-            names[run] = next(candidates[run], f"{names[run]}~{run.run_id}")
+        for clash in clashes:
+            # An overwritten or deleted run gives way to the one that is there now.
+            gone = [run for run in clash if not run.main.source.is_present]
+            for run in gone or clash:
+                names[run] = next(candidates[run], f"{names[run]}~{run.run_id}")
 
 
 def _candidates(run: Run, shares_file: bool) -> Iterator[str]:
-    told = run.main
+    told, source = run.main, run.main.source
     own = next((found["name"] for found in (*run.tellings, *run.sidecars) if found["name"]), None)
-    folders = [part for part in (told.group + "/").removeprefix(told.source.root).split("/") if part]
-    is_named_file = not told["companion"] and not told["owns"]
-    parts = (
-        [*folders, told.stem] if is_named_file and (is_telling(told.stem) or not folders) else folders or [told.stem]
-    )
-    parts = [*folders, own] if own else parts
-    suffix = f"#{told['ordinal'] + 1}" if shares_file and not own else ""
-    start = next((index for index in reversed(range(len(parts))) if is_telling(parts[index])), 0)
-    start = len(parts) - 1 if own else start
-    for index in reversed(range(start + 1)):
-        yield "/".join(parts[index:]) + suffix
-    path = told.source.path + (f"#{told['ordinal'] + 1}" if shares_file else "")
-    if told.source.version > 1 or not told.source.is_present:
-        yield f"{'/'.join(parts[start:])}{suffix}@{told.source.version}"
-    yield path
-    yield f"{posixpath.basename(told.source.root)}/{path}"
+    parts = [part for part in f"{told.group}/".removeprefix(source.root).split("/") if part]
+    if not parts or not (told["companion"] or told["owns"]):
+        parts.append(told.stem if not told["companion"] else posixpath.basename(source.root))
+    suffix = f"#{told['ordinal'] + 1}" if shares_file else ""
+    telling = [part for part in parts if is_telling(part)]
+    names = ["/".join(telling[-depth:]) for depth in range(1, len(telling) + 1)] or ["/".join(parts)]
+    if own:
+        # A fold's number is no name by itself.
+        names = [own] * bool(re.search(r"[^\W\d_]{2}", own)) + [f"{name}/{own}" for name in names]
+    else:
+        names = [name + suffix for name in names]
+    yield names[0]
+    if not source.is_present:
+        yield f"{names[0]}@{source.version}"
+    if telling and not own:
+        # What tells namesakes apart is most often a seed or version folder below the name.
+        below = parts[len(parts) - parts[::-1].index(telling[-1]) :]
+        if numbered := [part for part in below if re.search(r"\d", part)]:
+            yield "/".join([telling[-1], *numbered]) + suffix
+    yield from names[1:]
+    yield source.path + suffix
+    yield f"{posixpath.basename(source.root)}/{source.path}{suffix}"
 
 
 def folder_experiment(run: Run) -> str:

@@ -97,10 +97,10 @@ def _describe(pieces: list[Piece], tree: SettingsTree) -> Series:
     role = None if role == NO_ROLE else role
     directions = (user.higher_is_better, curve.higher_is_better, understand(role or curve.label).higher_is_better)
     direction = None if curve.timer_phase else next((known for known in directions if known is not None), None)
-    extra_words = 0 if is_stated else meaning.extra_words
-    rank = (user.role is None, -curve.priority, curve.mislabelled, extra_words)
+    is_plain = is_stated or not meaning.extra_words
+    rank = (user.role is None, -curve.priority, curve.mislabelled, not is_plain)
     return Series(
-        curve.label, curve.grain, split, role, direction, curve.mislabelled, rank, not extra_words, user.name, pieces
+        curve.label, curve.grain, split, role, direction, curve.mislabelled, rank, is_plain, user.name, pieces
     )
 
 
@@ -122,7 +122,9 @@ def _across_formats(described: list[Series]) -> list[Series]:
     by_identity: dict[tuple[object, ...], Series] = {}
     for one in described:
         format_ = one.pieces[0].told.format
-        identities = [("label", one.grain, one.split or "train", re.sub("^train_", "", _clean(one.label)))]
+        identities: list[tuple[object, ...]] = [
+            ("label", one.grain, one.split or "train", re.sub("^train_", "", _clean(one.label)))
+        ]
         identities += [("role", one.grain, one.split, one.role)] if one.role and one.is_plain else []
         same_values = [other for other in merged if one.role and other.role == one.role and _same_values(one, other)]
         candidates = [*same_values, *(by_identity[key] for key in identities if key in by_identity)]

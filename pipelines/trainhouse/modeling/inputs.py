@@ -77,7 +77,9 @@ def model_inputs(lake: Lake, sources: list[Source], matched: Matched, tree: Sett
     inputs |= _series(matched.runs, tree, lake.rows("curves", readings))
     inputs |= _names_and_settings(matched, tree)
     source_rows = frame_of(map(vars, sources), CATALOG_TABLES["sources"])
-    source_rows = source_rows.with_columns(has_forgotten_runs=pl.col("forgotten").list.len() > 0).drop("settings", "forgotten")
+    source_rows = source_rows.with_columns(has_forgotten_runs=pl.col("forgotten").list.len() > 0).drop(
+        "settings", "forgotten"
+    )
     inputs |= {
         "run_aliases": matched.catalog["aliases"],
         "lake_sources": source_rows,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from graphlib import TopologicalSorter
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,10 +13,9 @@ import duckdb
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-import trainhouse.sql
 from trainhouse.modeling.inputs import POINTS, RUN_INPUTS, SHARED_INPUTS
 
-SQL_FOLDER = Path(trainhouse.sql.__file__).parent
+SQL_FOLDER = Path(str(files("trainhouse.sql")))
 PUBLIC_LAYERS = ("marts", "metrics")
 LAYERS = ("staging", "intermediate", *PUBLIC_LAYERS)
 

@@ -29,7 +29,8 @@ def _section(model: Model) -> str:
     rows = "".join(
         f"| `{name}` | {' '.join(text.split()).replace('|', '/')} |\n" for name, text in model.columns.items()
     )
-    return f"## {model.name}\n\n{call}{model.description.strip()} {model.grain}{key}\n\n| column | meaning |\n|---|---|\n{rows}"
+    about = f"{call}{model.description.strip()} {model.grain}{key}"
+    return f"## {model.name}\n\n{about}\n\n| column | meaning |\n|---|---|\n{rows}"
 
 
 if __name__ == "__main__":

@@ -25,11 +25,14 @@ def open_session(database: Path | None, scratch: Path, memory_bytes: int) -> duc
         }
     )
     target = (
-        f"{quoted(str(database))} as draft (storage_version '{STORAGE_VERSION}')" if database else "':memory:' as draft"
+        f"{quoted(str(database))} as draft (storage_version '{STORAGE_VERSION}', recovery_mode no_wal_writes)"
+        if database
+        else "':memory:' as draft"
     )
     connection.execute(f"""
         set enable_progress_bar = false;
         set checkpoint_threshold = '1TB';
+        set disabled_compression_methods = 'fsst,alprd,chimp,patas'; -- slow to try, and they never win on this data
         attach {target};
         create schema if not exists draft.internal;
         {macro_definitions()}

@@ -5,7 +5,7 @@ import re
 import tomllib
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from trainhouse.errors import TrainhouseError
 from trainhouse.settings.schema import Settings
@@ -48,10 +48,10 @@ def _describe(problem: dict[str, Any], text: str, location: str) -> str:
 
 
 def _known_keys(sections: list[str]) -> list[str]:
-    model: type[BaseModel] = Settings
+    model: Any = Settings
     for name in sections:
         annotation = model.model_fields[name].annotation
-        model = next(iter(get_args(annotation)), annotation)  # type: ignore[arg-type]
+        model = next(iter(get_args(annotation)), annotation)
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
