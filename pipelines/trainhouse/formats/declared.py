@@ -1,19 +1,24 @@
 """A format that the user declares in trainhouse.toml, as patterns with named groups.
 
-The groups `epoch` and `step` are the counters; every other named group is a metric. Patterns run on polars' regex
-engine, which takes linear time whatever the pattern.
+Each matching line becomes a record whose columns are the groups, and the records are read as a home-made table is.
+Patterns run on polars' regex engine, which takes time in proportion to the text whatever the pattern.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from trainhouse.formats.inferred.records import read_records
+from trainhouse.formats.reading.cells import parse_numbers
 from trainhouse.formats.reading.console_text import timestamp
-from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
+from trainhouse.formats.reading.curves import LINE, TIMESTAMP, curves_from_frame, floats
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.records import Reading
+from trainhouse.records import Reading, Telling
+from trainhouse.settings.patterns import COUNTER_GROUPS, group_names
 
 
 def declared_format(name: str, patterns: Sequence[str]) -> Format:
@@ -21,20 +26,61 @@ def declared_format(name: str, patterns: Sequence[str]) -> Format:
 
 
 def _read(log: LogFile, patterns: Sequence[str]) -> Reading:
-    def extract(rows: pl.DataFrame) -> pl.DataFrame:
-        found = [
-            rows.filter(pl.col("text").str.contains(pattern))
-            .select(
-                pl.col("line").alias(LINE), timestamp().alias(TIMESTAMP), pl.col("text").str.extract_groups(pattern)
-            )
-            .unnest("text")
-            .select(pl.exclude(r"^\d+$").cast(pl.Float64, strict=False))
-            for pattern in patterns
-        ]
-        return pl.concat(found, how="diagonal").sort(LINE)
+    found = log.console.scan(lambda rows: _captured(rows, patterns))
+    is_cut = _last_line_is_cut(found, log.console.cut_line)
+    records = (found.head(-1) if is_cut else found).drop(TIMESTAMP)
+    counters = [name for name in COUNTER_GROUPS if name in records and records[name].drop_nulls().n_unique() > 1]
+    if counters:
+        tellings = read_records(_placed(records, counters), is_history=True)
+    else:
+        columns = records.drop(LINE, *COUNTER_GROUPS, strict=False).iter_columns()
+        numbers = pl.DataFrame([records[LINE], *(parse_numbers(column, records[LINE]) for column in columns)])
+        tellings = split_launches(curves_from_frame(numbers, "step"))
+    if found[TIMESTAMP].count():
+        _add_timestamps(tellings, found)
+    return Reading(tellings, partial=is_cut)
 
-    records = log.console.scan(extract).rename({"step": STEP, "epoch": LOGGED_EPOCH}, strict=False)
-    if LOGGED_EPOCH in records.columns:
-        logged = pl.col(LOGGED_EPOCH).forward_fill()
-        records = records.with_columns(logged, (logged + (logged.min() == 0)).alias(EPOCH))
-    return Reading(split_launches(curves_from_frame(records, "step" if STEP in records.columns else "epoch")))
+
+def _captured(rows: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
+    """A pattern is tried on the message, then on the whole line with the time, rank or logger name in front."""
+    text, whole = pl.col("text"), pl.concat_str("prefix", "text", ignore_nulls=True)
+    matches = [pl.when(text.str.contains(pattern)).then(text).otherwise(whole) for pattern in patterns]
+    groups = rows.select(
+        pl.col("line").alias(LINE),
+        timestamp().alias(TIMESTAMP),
+        *(matches[index].str.extract_groups(pattern).alias(str(index)) for index, pattern in enumerate(patterns)),
+    )
+    captures: dict[str, list[pl.Expr]] = {}
+    for index, pattern in enumerate(patterns):
+        for name in group_names(pattern):
+            captures.setdefault(name, []).append(pl.col(str(index)).struct[name].str.strip_chars().replace("", None))
+    records = groups.select(LINE, TIMESTAMP, **{name: pl.coalesce(found) for name, found in captures.items()})
+    return records.filter(pl.any_horizontal(pl.col(*captures).is_not_null()))
+
+
+def _last_line_is_cut(records: pl.DataFrame, cut_line: int | None) -> bool:
+    """With no line end after it, a figure shorter than all before it is still being written."""
+    if len(records) < 2 or records[LINE][-1] != cut_line:
+        return False
+    lengths = pl.exclude(LINE, TIMESTAMP, *COUNTER_GROUPS).str.len_chars()
+    return any(records.select(lengths.last() < lengths.head(pl.len() - 1).min()).row(0))
+
+
+def _placed(records: pl.DataFrame, counters: list[str]) -> pl.DataFrame:
+    """A line with only counters heads the lines below it. A line with none stands where the line above it does."""
+    is_heading = pl.all_horizontal(pl.exclude(LINE, *COUNTER_GROUPS).is_null())
+    has_counter = pl.any_horizontal(pl.col(*counters).is_not_null())
+    placed = []
+    for name in counters:
+        headed = pl.when(is_heading).then(name).forward_fill()
+        latest = pl.when(~has_counter).then(pl.col(name).forward_fill()) if name == counters[0] else None
+        placed.append(pl.coalesce(name, latest, headed))
+    is_kept = ~is_heading & has_counter
+    return records.with_columns(placed).filter(is_kept)
+
+
+def _add_timestamps(tellings: list[Telling], records: pl.DataFrame) -> None:
+    lines, timestamps = floats(records[LINE]), floats(records[TIMESTAMP])
+    for curve in (curve for telling in tellings for curve in telling.curves):
+        if curve.at.timestamps is None and curve.at.lines is not None:
+            curve.at = replace(curve.at, timestamps=timestamps[np.searchsorted(lines, curve.at.lines)])

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from trainhouse.records import Amount, Count, Dollars, Moment
+from trainhouse.settings.patterns import checked_pattern, checked_patterns
 
 FOLDER_FIELDS = ("owner", "experiment", "dataset", "model", "precision", "accelerator", "cluster")
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -81,7 +82,7 @@ class MetricEntry(Section):
 class DeclaredFormat(Section):
     name: Word
     match: Word = "*"
-    patterns: list[Word] = Field(min_length=1)
+    patterns: Annotated[list[Annotated[Word, AfterValidator(checked_pattern)]], AfterValidator(checked_patterns)]
 
 
 class Target(Section):
