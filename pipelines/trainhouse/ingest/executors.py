@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from trainhouse import limits
 from trainhouse.errors import TrainhouseError
+from trainhouse.ingest.cluster import read_on_cluster
 from trainhouse.ingest.worker import Outcome, Request, Task, read_batch
 from trainhouse.lake.catalog import Shard
 
@@ -40,7 +41,7 @@ def batches(requests: list[Request], workers: int) -> list[list[Request]]:
 def run_tasks(tasks: list[Task], workers: int, scheduler: str | None) -> Iterator[Result]:
     """Results in the order of the tasks."""
     if scheduler and tasks:
-        return _on_dask(tasks, scheduler)
+        return read_on_cluster(tasks, scheduler)
     if workers > 1 and len(tasks) > 1:
         return _in_processes(tasks, min(workers, len(tasks)))
     return map(read_batch, tasks)
@@ -60,13 +61,3 @@ def _in_processes(tasks: list[Task], workers: int) -> Iterator[Result]:
         ) from error
     finally:
         pool.shutdown(wait=True, kill_workers=True)
-
-
-def _on_dask(tasks: list[Task], scheduler: str) -> Iterator[Result]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise TrainhouseError("--scheduler needs Dask: pip install 'trainhouse[dask]'.") from error
-    with Client(scheduler) as client:
-        for future in client.map(read_batch, tasks, pure=False):
-            yield future.result()
