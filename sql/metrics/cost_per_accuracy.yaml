@@ -12,5 +12,6 @@ columns:
   seconds_to_best: Running time until it first appeared.
   cost_to_best_usd: That time at the run's hourly price.
   usd_per_point: cost_to_best_usd over the best value in percent.
+  cost_after_best_usd: The rest of the run at its hourly price.
   price_basis: As in dim_run. accelerator_estimate marks an estimate.
   missing_reason: Why a figure is null, and which setting supplies it.

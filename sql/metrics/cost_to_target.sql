@@ -3,10 +3,12 @@ records as (select * from best_so_far),
 runs as (select * from dim_run),
 
 -- Inside this macro a bare `metric` is the argument, so the column is always qualified.
+-- It is stored in the warehouse and run by older clients, so it uses neither if() nor the shared macros.
 named as (
     select
         series.series_id, series.run_id, series.higher_is_better,
-        if(series.metric = (metric), 0, 10) + list_position(['epoch', 'step', 'run'], series.grain) as rank
+        case when series.metric = (metric) then 0 else 10 end
+            + list_position(['epoch', 'step', 'run'], series.grain) as rank
     from series
     where series.metric = (metric) or (series.label = (metric) and not series.is_mislabelled)
 ),
@@ -23,13 +25,15 @@ first_past as (
     from records
     join chosen using (series_id)
     where not chosen.is_tied
-        and if(chosen.higher_is_better, 1, -1) * (records.value - (target)::double) >= -6e-8 * abs((target)::double)
+        and case when chosen.higher_is_better then 1 else -1 end * (records.value - (target)::double)
+            >= -6e-8 * abs((target)::double)
     qualify records.sequence = min(records.sequence) over (partition by records.series_id)
 ),
 
 timed as (
     select
         chosen.*, runs.experiment, runs.accelerator_count, runs.usd_per_hour, runs.price_basis, runs.time_coverage,
+        runs.wall_seconds,
         first_past.epoch, first_past.step, first_past.value,
         case when runs.time_coverage = 'whole' then first_past.elapsed_seconds end as seconds
     from chosen
@@ -48,6 +52,7 @@ select
     seconds as seconds_to_target,
     seconds / 3600 * accelerator_count as accelerator_hours,
     seconds / 3600 * usd_per_hour as cost_usd,
+    case when seconds is not null then greatest(wall_seconds - seconds, 0) / 3600 * usd_per_hour end as cost_after_target_usd,
     price_basis,
     case
         when is_tied then 'Several series have this label. Ask for one by its metric in dim_series.'

@@ -14,5 +14,6 @@ columns:
   seconds_to_target: Running time up to that point.
   accelerator_hours: That time on all accelerators.
   cost_usd: That time at the run's hourly price.
+  cost_after_target_usd: The rest of the run at that price.
   price_basis: As in dim_run. accelerator_estimate marks an estimate.
   missing_reason: Why the cost is null, and which setting supplies it.

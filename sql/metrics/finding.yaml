@@ -5,8 +5,8 @@ rules:
   - severity in ('info', 'warning', 'error')
   - message is not null
 columns:
-  run_id: Joins to dim_run.
-  kind: Such as diverged, flat_metric, reported_rate_wrong, label_mismatch, timer_inconsistent or missing_workers.
+  run_id: Joins to dim_run. Null for a finding about a job or bill alone.
+  kind: Such as diverged, loss_spike, overfitting, costly_plateau or throughput_drop. docs/analysis.md lists them.
   severity: info, warning or error.
   message: What was seen, with the figures.
   advice: What to do about it.

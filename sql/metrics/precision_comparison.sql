@@ -1,65 +1,76 @@
 with runs as (select * from dim_run),
+facts as (select * from int_run_facts),
 work as (select * from int_run_work),
-epochs as (select * from fact_epoch),
+epochs as (select run_id, epoch, elapsed_seconds from fact_epoch),
 
 arms as (
     select
-        runs.*, work.batch_size, fact_precision_arm.epochs_completed,
-        coalesce(list_position(['fp32', 'tf32', 'fp64', 'amp', 'bf16', 'fp16'], runs.precision), 9) as seniority
+        runs.*, work.batch_size, fact_precision_arm.epochs_completed, facts.time_coverage as logged_coverage,
+        dense_rank() over (
+            partition by runs.experiment, runs.model, runs.dataset
+            order by list_position(['fp32', 'tf32', 'fp64', 'amp', 'bf16', 'fp16'], runs.precision), runs.precision
+        ) = 1 as is_baseline
     from fact_precision_arm
     join runs using (run_id)
+    join facts using (run_id)
     join work using (run_id)
-),
-
-ranked as (
-    select *, dense_rank() over (partition by experiment order by seniority, precision) = 1 as is_baseline from arms
 ),
 
 baselines as (
     -- Bounded, so that a huge sweep is not compared pair by pair.
-    select * from ranked where is_baseline
-    qualify row_number() over (partition by experiment, model, dataset order by run_name) <= 100
+    select * from arms where is_baseline
+    qualify row_number() over (partition by experiment, model, dataset order by run_name) <= 50
 ),
 
-pairs as (
+partners as (
     -- Each arm against the baseline run that is most like it.
     select
-        arm.experiment, baseline, arm,
-        least(baseline.epochs_completed, arm.epochs_completed) as common_epoch
-    from ranked as arm
-    join baselines as baseline using (experiment)
-    where not arm.is_baseline and coalesce(arm.model = baseline.model, true) and coalesce(arm.dataset = baseline.dataset, true)
-    qualify row_number() over (
-        partition by arm.run_id
-        order by (arm.accelerator, arm.accelerator_count) is distinct from (baseline.accelerator, baseline.accelerator_count),
+        arm.run_id,
+        arg_min(baseline.run_id, (
+            (arm.accelerator, arm.accelerator_count) is distinct from (baseline.accelerator, baseline.accelerator_count),
             arm.batch_size is distinct from baseline.batch_size,
             arm.seed is distinct from baseline.seed,
-            levenshtein(arm.run_name, baseline.run_name),
+            levenshtein(arm.run_name[-24:], baseline.run_name[-24:]),
             baseline.run_id
-    ) = 1
+        )) as baseline_run_id
+    from arms as arm
+    join baselines as baseline
+        on arm.experiment = baseline.experiment
+        and arm.model is not distinct from baseline.model and arm.dataset is not distinct from baseline.dataset
+    where not arm.is_baseline
+    group by arm.run_id
 ),
 
 matched as (
     select
-        pairs.*,
-        case when baseline.epochs_completed is not null and arm.epochs_completed is not null then common_epoch end
-            as matched_epoch,
-        baseline.time_coverage = 'whole' and arm.time_coverage = 'whole' as both_timed
-    from pairs
+        baseline, arm,
+        case when baseline.epochs_completed + arm.epochs_completed is not null
+            then least(baseline.epochs_completed, arm.epochs_completed) end as matched_epoch,
+        -- Arms that did the same steps can be compared whole.
+        case when arm.last_step = baseline.last_step and coalesce(arm.batch_size = baseline.batch_size, true)
+            then arm.last_step end as last_step
+    from partners
+    join arms as arm using (run_id)
+    join arms as baseline on baseline.run_id = partners.baseline_run_id
 )
 
 select
-    matched.experiment,
+    arm.experiment,
     baseline.run_id as baseline_run_id,
     arm.run_id,
     baseline.precision as baseline_precision,
     arm.precision,
     matched.matched_epoch,
-    case when both_timed then coalesce(
-        arm_epoch.elapsed_seconds / positive(baseline_epoch.elapsed_seconds),
-        -- Arms that did the same steps can be compared whole.
-        case when arm.last_step = baseline.last_step then arm.wall_seconds / baseline.wall_seconds end
-    ) end as slowdown,
+    case when matched.matched_epoch is null then matched.last_step end as matched_step,
+    coalesce(
+        case when baseline.logged_coverage = 'whole' and arm.logged_coverage = 'whole'
+            then arm_epoch.elapsed_seconds / positive(baseline_epoch.elapsed_seconds) end,
+        case when baseline.time_coverage = 'whole' and arm.time_coverage = 'whole'
+            and (matched.last_step is not null or arm.last_epoch = baseline.last_epoch)
+            then arm.wall_seconds / baseline.wall_seconds end
+    ) as slowdown,
+    slowdown * arm.usd_per_hour / positive(baseline.usd_per_hour) as cost_ratio,
+    arm.peak_memory_bytes / baseline.peak_memory_bytes as memory_ratio,
     nullif(concat_ws(', ',
         case when arm.accelerator <> baseline.accelerator then 'accelerator' end,
         case when arm.accelerator_count <> baseline.accelerator_count then 'accelerator count' end,
@@ -68,7 +79,7 @@ select
     ), '') as also_differs_in,
     case
         when slowdown is not null then null
-        when not both_timed then 'An arm has no clock for its whole run.'
+        when baseline.time_coverage <> 'whole' or arm.time_coverage <> 'whole' then 'An arm has no clock for its whole run.'
         else 'The arms have no timed epoch in common, and did not end at the same step.'
     end as missing_reason
 from matched

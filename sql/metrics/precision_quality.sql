@@ -1,20 +1,21 @@
 with comparisons as (select * from precision_comparison),
 series as (select * from dim_series where higher_is_better is not null and grain <> 'run'),
+epoch_values as (select * from int_epoch_values),
+summaries as (select * from metric_summary),
 
 wanted as (
-    select baseline_run_id as run_id, matched_epoch as epoch from comparisons
-    union
-    select run_id, matched_epoch from comparisons
+    select unnest([baseline_run_id, run_id]) as side_id, run_id as arm_id, matched_epoch, matched_step from comparisons
 ),
 
-at_epoch as (
-    select points.run_id, points.metric, wanted.epoch, points.value, series.higher_is_better
-    from fact_metric as points
-    join wanted on wanted.run_id = points.run_id and wanted.epoch = epoch_containing(points.epoch)
-    join series using (series_id)
-    qualify row_number() over (
-        partition by points.run_id, points.metric, wanted.epoch order by points.grain, points.sequence desc
-    ) = 1
+matched_values as (
+    select wanted.*, epoch_values.metric, epoch_values.grain, epoch_values.value
+    from wanted
+    join epoch_values on epoch_values.run_id = wanted.side_id and epoch_values.epoch = wanted.matched_epoch
+    union all
+    select wanted.*, summaries.metric, summaries.grain, summaries.last_value
+    from wanted
+    join summaries on summaries.run_id = wanted.side_id
+    where wanted.matched_step is not null
 )
 
 select
@@ -24,9 +25,13 @@ select
     comparisons.matched_epoch,
     baseline.value as baseline_value,
     arm.value,
-    arm.higher_is_better
+    series.higher_is_better,
+    if(series.higher_is_better, 1, -1) * (arm.value - baseline.value) as improvement
 from comparisons
-join at_epoch as arm on arm.run_id = comparisons.run_id and arm.epoch = comparisons.matched_epoch
-join at_epoch as baseline
-    on baseline.run_id = comparisons.baseline_run_id and baseline.epoch = comparisons.matched_epoch
-    and baseline.metric = arm.metric
+join matched_values as arm on arm.arm_id = comparisons.run_id and arm.side_id = comparisons.run_id
+join matched_values as baseline
+    on (baseline.arm_id, baseline.side_id, baseline.metric, baseline.grain)
+        = (comparisons.run_id, comparisons.baseline_run_id, arm.metric, arm.grain)
+join series on (series.run_id, series.metric, series.grain) = (comparisons.run_id, arm.metric, arm.grain)
+-- An epoch's own figure beats the last step's; 'epoch' sorts before 'step'.
+qualify row_number() over (partition by comparisons.run_id, arm.metric order by arm.grain) = 1

@@ -1,0 +1,145 @@
+import pytest
+
+from building import query
+from sql_rows import model_rows
+
+# $36 an hour is a cent a second.
+RUN = {"run_id": "a", "experiment": "e", "wall_seconds": 1000.0, "usd_per_hour": 36.0, "accelerator_count": 4}
+WHOLE = [{"run_id": "a", "time_coverage": "whole"}]
+
+
+def series(metric="val_accuracy", **more):
+    described = {"role": metric, "label": "acc", "split": "validation", "grain": "epoch", "higher_is_better": True}
+    return {"series_id": metric, "run_id": "a", "metric": metric, "is_mislabelled": False, **described, **more}
+
+
+def curve(*points):
+    """The tables of one run whose accuracy set these (seconds, value) records."""
+    key = {"series_id": "val_accuracy", "run_id": "a", "metric": "val_accuracy"}
+    return {
+        "dim_run": [RUN],
+        "int_run_facts": WHOLE,
+        "dim_series": [series()],
+        "metric_summary": [key | {"best_value": points[-1][1], "best_elapsed_seconds": points[-1][0]}],
+        "best_so_far": [
+            key | {"sequence": n, "elapsed_seconds": seconds, "value": value}
+            for n, (seconds, value) in enumerate(points, 1)
+        ],
+    }
+
+
+def test_the_best_value_splits_the_cost_in_two():
+    select = "cost_to_best_usd, usd_per_point, cost_after_best_usd"
+
+    assert model_rows("cost_per_accuracy", select, through=["run_quality"], **curve((400, 0.8))) == [(4.0, 0.05, 6.0)]
+
+
+def test_a_run_whose_log_starts_at_a_resume_has_no_cost_to_its_best():
+    tables = curve((400, 0.8)) | {"int_run_facts": [{"run_id": "a", "time_coverage": "partial"}]}
+
+    assert model_rows(
+        "run_quality", "cost_to_best_usd, cost_after_best_usd, missing_reason like '%part%'", **tables
+    ) == [(None, None, True)]
+
+
+def test_only_held_out_metrics_tell_quality_and_accuracy_leads():
+    found = [
+        series("val_loss", higher_is_better=False),
+        series("val_accuracy"),
+        series("train_accuracy", split="train"),
+        series("map", role=None, split=None),
+        series("loss", role=None, split=None, higher_is_better=False),
+        series("top1", role="val_top5_accuracy", is_mislabelled=True),
+    ]
+    summaries = [{"series_id": one["series_id"], "best_value": 0.5} for one in found]
+
+    assert model_rows(
+        "run_quality", "metric, is_main", dim_run=[RUN], int_run_facts=WHOLE, dim_series=found, metric_summary=summaries
+    ) == [("map", False), ("val_accuracy", True), ("val_loss", False)]
+
+
+def test_each_gain_is_priced_by_the_time_since_the_last():
+    select = "value, cost_usd, marginal_cost_usd, marginal_usd_per_point, cost_after_usd"
+
+    assert model_rows("cost_curve", select, through=["run_quality"], **curve((100, 0.5), (300, 0.7), (900, 0.72))) == [
+        (0.5, 1.0, None, None, 9.0),
+        (0.7, 3.0, 2.0, 0.1, 7.0),
+        (0.72, 9.0, 6.0, 3.0, 1.0),
+    ]
+
+
+def test_the_imagenet_example_spent_7_75_after_93_percent(example_warehouse):
+    sql = """
+        select max(cost_after_usd) from cost_curve join dim_run using (run_id)
+        where metric = 'val_top5_accuracy' and value >= 0.93 and accelerator_count = 64
+    """
+
+    assert query(example_warehouse, sql) == [(pytest.approx(7.75, abs=0.005),)]
+
+
+def targets_met(*targets, **tables):
+    return model_rows(
+        "time_to_target",
+        "target, reached, seconds_to_target, cost_usd, cost_after_target_usd",
+        user_targets=[{"folder": "/logs/", "metric": "val_accuracy"} | target for target in targets],
+        int_run_profiles=[{"run_id": "a", "location": "/logs/a.txt", "experiment": "e"}],
+        **curve((100, 0.5), (300, 0.93), (900, 0.95)) | tables,
+    )
+
+
+def test_a_target_of_93_and_of_0_93_are_one():
+    assert targets_met({"value": 93}, {"value": 0.93}) == [(0.93, True, 300.0, 3.0, 7.0)]
+
+
+def test_a_missed_target_keeps_its_row():
+    assert targets_met({"value": 0.99, "metric": "acc"}) == [(0.99, False, None, None, None)]
+
+
+def test_a_target_above_one_stays_as_it_is_for_a_loss():
+    loss = series(role="val_loss", higher_is_better=False)
+
+    assert targets_met({"value": 3}, dim_series=[loss]) == [(3.0, True, 100.0, 1.0, 9.0)]
+
+
+def test_a_target_holds_only_in_its_folder_and_experiment():
+    assert targets_met({"value": 0.5, "folder": "/other/"}, {"value": 0.5, "experiment": "other"}) == []
+
+
+def frontier(results, higher_is_better=True, datasets=None):
+    """`results` maps a run to its (best value, seconds, dollars)."""
+    qualities = [
+        {"run_id": run, "metric": "m", "higher_is_better": higher_is_better}
+        | dict(zip(("best_value", "seconds_to_best", "cost_to_best_usd"), result, strict=True))
+        for run, result in results.items()
+    ]
+    runs = [{"run_id": run, "experiment": "e", "dataset": (datasets or {}).get(run)} for run in results]
+    rows = model_rows("cost_frontier", "run_id, basis, is_on_frontier", run_quality=qualities, dim_run=runs)
+    return {basis for _, basis, _ in rows}, {run: is_on for run, _, is_on in rows}
+
+
+def test_a_run_is_off_the_frontier_when_another_is_as_good_for_less():
+    results = {
+        "cheap": (0.8, 9, 1),
+        "twin": (0.8, 9, 1),
+        "dear": (0.8, 1, 2),
+        "best": (0.9, 9, 5),
+        "worse": (0.85, 1, 5),
+    }
+
+    assert frontier(results) == ({"cost"}, {"cheap": True, "twin": True, "dear": False, "best": True, "worse": False})
+
+
+def test_a_lower_loss_is_the_better_one():
+    assert frontier({"a": (0.2, 1, 1), "b": (0.3, 2, 2)}, higher_is_better=False)[1] == {"a": True, "b": False}
+
+
+def test_runs_without_prices_are_compared_by_time():
+    results = {"quick": (0.8, 10, None), "slow": (0.8, 20, 1), "untimed": (0.9, None, None)}
+
+    assert frontier(results) == ({"time"}, {"quick": True, "slow": False, "untimed": None})
+
+
+def test_runs_on_other_data_sets_are_not_compared():
+    results = {"easy": (0.99, 1, 1), "hard": (0.7, 9, 9)}
+
+    assert frontier(results, datasets={"easy": "mnist", "hard": "imagenet"})[1] == {"easy": True, "hard": True}

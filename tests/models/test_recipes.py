@@ -1,0 +1,107 @@
+from collections import defaultdict
+
+import pytest
+
+from sql_rows import model_rows
+
+SETTINGS = {"lr": "0.1", "batch_size": "64", "optimizer": "sgd"}
+
+
+def tables_of(runs):
+    """`runs` maps a run's name to its parameters."""
+    return {
+        "through": ["int_hyperparameters"],
+        "dim_run": [{"run_id": name, "run_name": name, "experiment": "e"} for name in runs],
+        "run_parameter": [
+            {"run_id": run, "name": name, "value": value}
+            for run, found in runs.items()
+            for name, value in found.items()
+        ],
+    }
+
+
+def recipes(runs):
+    grouped = defaultdict(list)
+    for run_id, recipe_id in model_rows("run_recipe", "run_id, recipe_id", **tables_of(runs)):
+        grouped[recipe_id].append(run_id)
+    return list(grouped.values())
+
+
+def test_names_that_differ_in_a_seed_or_fold_number_are_repeats():
+    names = ["cnn/fold 1", "cnn/fold 10", "vit_seed1", "vit_seed2", "vit_wide_seed1"]
+
+    assert recipes({name: {} for name in names}) == [names[:2], names[2:4], names[4:]]
+
+
+@pytest.mark.parametrize("names", [["trial_1", "trial_2"], ["resnet18", "resnet50"], ["split0.1", "split0.2"]])
+def test_other_numbers_in_names_do_not_make_repeats(names):
+    assert recipes({name: {} for name in names}) == [names[:1], names[1:]]
+
+
+def test_equal_settings_with_other_seeds_are_repeats_whatever_their_names():
+    runs = {
+        "brisk-sun": SETTINGS | {"seed": "1", "output_dir": "out/1"},
+        "calm-sea": SETTINGS | {"seed": "2", "output_dir": "out/2"},
+        "dry-leaf": SETTINGS | {"seed": "3", "lr": "0.2"},
+    }
+
+    assert recipes(runs) == [["brisk-sun", "calm-sea"], ["dry-leaf"]]
+
+
+def test_equal_settings_and_seeds_under_two_names_are_two_recipes():
+    assert recipes({name: SETTINGS | {"seed": "1"} for name in ("new", "old")}) == [["new"], ["old"]]
+
+
+def test_only_parameters_that_really_differ_are_listed():
+    runs = {
+        "a": {"lr": "1e-4", "lora_rank": "8", "seed": "1", "logging_dir": "x", "local_rank": "0"},
+        "b": {"lr": "0.0001", "lora_rank": "16", "seed": "2", "logging_dir": "y", "local_rank": "1"},
+    }
+
+    assert model_rows("parameter_difference", "name, run_id, value, is_repeat_number", **tables_of(runs)) == [
+        ("lora_rank", "a", "8", False),
+        ("lora_rank", "b", "16", False),
+        ("seed", "a", "1", True),
+        ("seed", "b", "2", True),
+    ]
+
+
+def repeats(recipe_id, *run_ids):
+    return [{"run_id": run_id, "recipe_id": recipe_id, "run_count": len(run_ids)} for run_id in run_ids]
+
+
+def test_a_recipe_has_the_mean_and_sample_deviation_of_its_runs():
+    rows = model_rows(
+        "recipe_summary",
+        "run_count, scored_count, mean_best_value, stddev_best_value, priced_count, mean_cost_usd",
+        run_recipe=repeats("r", *"abcd"),
+        run_quality=[
+            {"run_id": run, "metric": "m", "best_value": best}
+            for run, best in zip("abcd", [0.7, 0.8, 0.9, None], strict=True)
+        ],
+        dim_run=[
+            {"run_id": run, "time_coverage": "whole", "cost_usd": cost}
+            for run, cost in zip("abcd", [1, 2, None, None], strict=True)
+        ],
+    )
+
+    assert rows == [(4, 3, 0.8, 0.1, 2, 1.5)]
+
+
+def test_a_lucky_seed_pays_for_the_seeds_that_missed():
+    # At a cent a second. Run c crashed before it logged the metric.
+    seconds_to_target = {"a": 100, "b": None, "x": 400, "y": 600}
+    rows = model_rows(
+        "recipe_to_target",
+        "recipe_id, run_count, reached_count, mean_cost_to_target_usd, usd_per_success",
+        run_recipe=repeats("lucky", *"abc") + repeats("sound", *"xy"),
+        dim_run=[
+            {"run_id": run, "time_coverage": "whole", "wall_seconds": 1000, "usd_per_hour": 36} for run in "abcxy"
+        ],
+        time_to_target=[
+            {"run_id": run, "metric": "m", "target": 0.9, "reached": bool(seconds), "seconds_to_target": seconds}
+            for run, seconds in seconds_to_target.items()
+        ],
+    )
+
+    assert rows == [("lucky", 3, 1, 1.0, 21.0), ("sound", 2, 2, 5.0, 5.0)]
