@@ -69,6 +69,7 @@ def test_counter_is_a_label_that_only_counts():
         ("augment_time", TimeMeaning(None, None, None, False)),
         ("samples_per_second", None),
         ("it/sec", None),
+        ("train_steps_per_sec_epoch", None),
         ("time left", None),
         ("timestamp", None),
     ],

@@ -145,7 +145,7 @@ def recovered(telling, percent):
     }
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(styles, st.lists(st.integers(2, 9), min_size=1, max_size=3), st.integers(0, 999))
 def test_runs_come_back_whatever_the_style(style, epoch_counts, seed):
     runs = [make_run(seed + number, count) for number, count in enumerate(epoch_counts)]

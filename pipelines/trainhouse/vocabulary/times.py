@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from trainhouse.vocabulary.labels import split_of
 from trainhouse.vocabulary.lexicon import kinds, words
@@ -48,6 +49,6 @@ def understand_time(label: str) -> TimeMeaning | None:
 
 def _is_rate(label: str) -> bool:
     """Work over time, as `it/s`, and not time over work, as `ms/batch`."""
-    _, per, divisor = label.lower().replace("per", "/").rpartition("/")
-    is_over_time = bool(per) and unit_seconds(divisor) is not None
-    return is_over_time or any(word.kind == "rate" and word.text != "per" for word in words(label))
+    spelled = words(label.replace("/", " per "))
+    is_over_time = any(word.text == "per" and divisor.group == "unit" for word, divisor in pairwise(spelled))
+    return is_over_time or any(word.kind == "rate" and word.text != "per" for word in spelled)

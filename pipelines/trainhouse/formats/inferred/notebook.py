@@ -15,7 +15,8 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, Key, json_document
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.registry import all_formats
-from trainhouse.records import Floats, Reading, Telling
+from trainhouse.records import NO_ROLE, Floats, Reading, Telling
+from trainhouse.vocabulary import understand
 
 SIGNATURE = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat)"')
 # A pandas table opens with the empty heading of its index. It shows again what was logged, so it is no further run.
@@ -117,7 +118,12 @@ def _tellings(text: str, location: str) -> list[Telling]:
     for format_ in all_formats():
         if format_.tier == Tier.CONSOLE and format_.recognises(output) and (found := format_.read(output).tellings):
             return found
-    return read_home_made_text(output).tellings
+    tellings = read_home_made_text(output).tellings
+    for curve in (curve for telling in tellings for curve in telling.curves):
+        # A named format's result with no split counts as training's. Here it means that the text does not say.
+        if curve.split is None and understand(curve.label).higher_is_better is not None:
+            curve.role = NO_ROLE
+    return tellings
 
 
 def _renumber(telling: Telling, new_lines: Floats) -> None:
@@ -134,4 +140,4 @@ def _renumber(telling: Telling, new_lines: Floats) -> None:
     telling.first_line, telling.last_line = moved(telling.first_line), moved(telling.last_line)
 
 
-FORMAT = Format("notebook", Tier.INFERRED, recognises, read)
+FORMAT = Format("notebook", Tier.STRUCTURED, recognises, read)

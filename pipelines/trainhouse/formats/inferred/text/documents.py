@@ -20,29 +20,40 @@ RESULT_WORD = re.compile(
 MARKUP_START = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|svg)|diff --git|\\documentclass)", re.IGNORECASE)
 AUTHORED_LINE = re.compile(
     r"""^(?:(?:def|class)\ \w+.*:$ | import\ [\w.]+ | from\ [\w.]+\ import\ | \#include | \#!/ | return\b | print\(
-    | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$ | ``` | \#{1,4}\ [^\d]*$ | .*\]\((?:http|\.?/)
+    | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$ | ``` | \#{1,4}\ [^\d\n]*$ | .*\]\((?:http|\.?/)
     | (?:pip|git|conda)\ (?:install|clone|create) | \\(?:begin|section) )""",
     re.VERBOSE | re.MULTILINE,
 )
+# Tracebacks and warnings quote a line of code each.
+QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*', re.MULTILINE)
+SOURCE_START = ('"""', "/*", "#include", "import ", "from __future__")
+LINE_WITH_A_FRACTION = re.compile(r"^.*\d[.,]\d", re.MULTILINE)
 FEWEST_AUTHORED_LINES = 3
-PLAINLY_A_LOG_ROWS = 150
+PLAINLY_A_LOG_LINES = 100
+LONGEST_SAMPLED_BYTES = 2**20  # in a larger file, a sample may miss the few lines of results
 
 
 def may_be_a_log(log: LogFile) -> bool:
-    if MARKUP_START.match(log.head_text) or (log.head_text.lstrip().startswith(("{", "[")) and looks_like_json(log)):
+    is_json = log.head_text.lstrip().startswith(("{", "[")) and looks_like_json(log)
+    if is_json or MARKUP_START.match(log.head_text) or is_plain_table(log):
         return False
-    if is_plain_table(log):
-        return False
-    return log.size > 2**20 or RESULT_WORD.search(re.sub("[ _-]", "", log.console.sample.lower())) is not None
+    if log.size > LONGEST_SAMPLED_BYTES:
+        return True
+    sample = log.console.sample
+    has_result_word = RESULT_WORD.search(re.sub("[ _-]", "", sample.lower())) is not None
+    return has_result_word and not _is_mostly_authored(sample, len(LINE_WITH_A_FRACTION.findall(sample)))
 
 
-def is_a_document(sample: str, tellings: list[Telling], all_rows: int) -> bool:
+def is_a_document(sample: str, tellings: list[Telling]) -> bool:
     """Code or prose that quotes some output. A log may quote its script too, but then has far more results."""
-    lines = [
-        curve.at.lines[:PLAINLY_A_LOG_ROWS]
-        for telling in tellings
-        for curve in telling.curves
-        if curve.at.lines is not None
-    ]
-    is_mostly_other_text = len(np.unique(np.concatenate(lines))) < min(0.4 * all_rows, PLAINLY_A_LOG_ROWS)
-    return is_mostly_other_text and len(AUTHORED_LINE.findall(sample)) >= FEWEST_AUTHORED_LINES
+    positions = [curve.at for telling in tellings[:PLAINLY_A_LOG_LINES] for curve in telling.curves]
+    lines = [at.lines[:PLAINLY_A_LOG_LINES] for at in positions if at.lines is not None]
+    return _is_mostly_authored(sample, len(np.unique(np.concatenate(lines))))
+
+
+def _is_mostly_authored(sample: str, result_lines: int) -> bool:
+    line_count = sample.count("\n") + 1
+    if result_lines >= min(0.35 * line_count, PLAINLY_A_LOG_LINES):
+        return False
+    authored = len(AUTHORED_LINE.findall(QUOTED_CODE.sub("", sample)))
+    return sample.startswith(SOURCE_START) or authored >= max(FEWEST_AUTHORED_LINES, 0.02 * line_count)

@@ -99,6 +99,6 @@ def _with_headings(starts: Floats, statements: list[Statement], counted: list[St
     for heading in statements:
         if "epoch" in heading and not heading.has_results:
             above = np.searchsorted(heading.rows, starts) - 1
-            goes_back = (above > 0) & (heading["epoch"][above] <= heading["epoch"][above - 1])
+            goes_back = (above > 0) & (heading["epoch"][above] <= heading["epoch"][np.maximum(above - 1, 0)])
             starts = np.where(goes_back & (heading.rows[above] > last_before), heading.rows[above], starts)
     return starts

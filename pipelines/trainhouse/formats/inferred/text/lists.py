@@ -1,5 +1,6 @@
 """A history printed whole when training is over: `train_loss: [0.9, 0.7, 0.5]`."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,18 +8,20 @@ import numpy as np
 
 from trainhouse.formats.inferred.text.labels import label_before
 from trainhouse.formats.inferred.text.shapes import is_whole, tidied
-from trainhouse.formats.inferred.text.templates import Template
+from trainhouse.formats.inferred.text.templates import SLOT, Template
 from trainhouse.formats.inferred.text.values import values_in
 from trainhouse.records import Curve, Positions, Telling
 from trainhouse.vocabulary import understand
 
 FEWEST_EPOCHS = 4
+OPEN_LIST = re.compile(rf"\[{SLOT}(?:[, ]+{SLOT}){{{FEWEST_EPOCHS - 1}}}")
 
 
 def listed_history(templates: list[Template]) -> list[Telling]:
     """The nth list under each label belongs to the nth run. A run needs a loss that falls: scores of folds do not."""
     by_label: dict[str, list[tuple[float, Curve]]] = defaultdict(list)
-    for template in (tidy for found in templates if len(found.numbers) >= FEWEST_EPOCHS for tidy in tidied(found)):
+    with_lists = [template for template in templates if OPEN_LIST.search(template.shape)]
+    for template in (tidy for found in with_lists for tidy in tidied(found)):
         for value in values_in(template):
             label = label_before(value.before)[1]
             if value.form == "list" and len(value.parts) >= FEWEST_EPOCHS and understand(label).quantity:

@@ -29,6 +29,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Reading, Telling
 
 MOST_ANNOUNCED_RUNS = 200
+MOST_NUMBERS_IN_A_RECORD = 150
 
 
 def read(log: LogFile) -> Reading:
@@ -36,7 +37,7 @@ def read(log: LogFile) -> Reading:
     # Logs hold NaN, inf and zero totals; they are data, and comparisons with them are simply false.
     with np.errstate(all="ignore"):
         tellings = _running_log(scanned.templates) or listed_history(scanned.templates)
-    if not tellings or is_a_document(log.console.sample, tellings, scanned.row_count):
+    if not tellings or is_a_document(log.console.sample, tellings):
         return Reading()
     if 1 < len(tellings) <= MOST_ANNOUNCED_RUNS and not tellings[0].facts.name:
         for telling, name in zip(tellings, facts.announced_names(log.console, tellings), strict=True):
@@ -60,7 +61,8 @@ def _running_log(templates: list[Template]) -> list[Telling]:
 
 
 def _statements(templates: list[Template]) -> list[Statement]:
-    parsed = (parse(tidy) for template in with_column_names(templates) for tidy in tidied(template))
+    records = [template for template in templates if len(template.numbers) <= MOST_NUMBERS_IN_A_RECORD]
+    parsed = (parse(tidy) for template in with_column_names(records) for tidy in tidied(template))
     return merged(s for s in parsed if s.measures or s.split or any(name in s for name in ("epoch", "step", "run")))
 
 

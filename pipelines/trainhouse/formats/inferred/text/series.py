@@ -46,7 +46,7 @@ def series_of(statements: list[Statement]) -> list[Series]:
                 continue
             if not any(np.array_equal(series.curve.values, rival.curve.values, equal_nan=True) for rival in rivals):
                 if rivals:
-                    series.curve = replace(series.curve, label=f"{label} ({len(rivals) + 1})", role=NO_ROLE)
+                    series.curve = replace(series.curve, label=f"{label} #{len(rivals) + 1}", role=NO_ROLE)
                 rivals.append(series)
         found += rivals
     return found
@@ -103,6 +103,9 @@ def _series(label: str, group: list[tuple[Statement, Measure]]) -> Series:
     ]
     columns = stacked(parts) if len(parts) > 1 else parts[0]
     order = file_order(columns["row"])
+    for name in columns.keys() & {"at_step", "at_epoch"}:
+        if np.isinf(columns[name]).any():
+            columns[name] = np.where(np.isinf(columns[name]), np.nan, columns[name])
     curve = Curve(
         label,
         statement.grain,

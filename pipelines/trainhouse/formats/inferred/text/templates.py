@@ -27,7 +27,8 @@ FIRST_SLOT = 0xE000
 SLOT = "[\ue000-\uefff]"
 """In a shape the nth number is the nth private-use character, so that text can be rewritten around it."""
 LONGEST_LINE = 8000  # so that its numbers are fewer than the slots
-MOST_SHAPES_PER_CHUNK = 3000
+# Free text has a shape for every line. Beyond these counts, only the commonest are kept.
+MOST_SHAPES_PER_CHUNK, MOST_SHAPES, COMMON_SHAPE_ROWS = 3000, 9000, 100
 CUES = [
     word
     for word in words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
@@ -58,7 +59,6 @@ class Template:
 @dataclass
 class Scan:
     templates: list[Template]
-    row_count: int
     ends_inside_a_record: bool
 
 
@@ -71,9 +71,10 @@ def scan(console: Console) -> Scan:
         if len(shaped) and shaped["line"][-1] == console.cut_line and _last_row_is_cut(shaped):
             shaped, is_cut = shaped.head(-1), True
         for piece in _templates(shaped, row_count):
-            pieces[piece.shape].append(piece)
+            if piece.shape in pieces or len(pieces) < MOST_SHAPES or len(piece.columns["row"]) >= COMMON_SHAPE_ROWS:
+                pieces[piece.shape].append(piece)
         row_count += len(shaped)
-    return Scan([_joined(pieces.pop(shape)) for shape in list(pieces)], row_count, is_cut)
+    return Scan([_joined(pieces.pop(shape)) for shape in list(pieces)], is_cut)
 
 
 def _has_decimal_commas(sample: str) -> bool:
@@ -101,15 +102,14 @@ def _shaped(chunk: pl.DataFrame, decimal_commas: bool) -> pl.DataFrame:
 
 
 def _last_row_is_cut(shaped: pl.DataFrame) -> bool:
-    """A last line without a line end is cut if it is the start of an earlier kind of line, or its number is short."""
+    """A last line without a line end is cut if it is the start of an earlier kind of line, or short of its decimals."""
     shape, earlier = shaped["shape"][-1], shaped.head(-1).tail(1000)
     alike = earlier.filter(pl.col("shape") == shape)["text"]
     if alike.is_empty():
         return MARK in shape and earlier["shape"].str.starts_with(shape.rstrip(".eE+-")).any()
     digits = alike.append(shaped["text"].tail(1)).str.extract(r"(\.\d+(?:[eE][-+]?\d+)?)$").str.len_bytes()
     *before, last = digits.fill_null(0).to_list()
-    # Numbers printed in full vary in length by a digit or two.
-    return bool(last < min(*before, 12))
+    return bool(min(before) == max(before) > last)
 
 
 def _templates(shaped: pl.DataFrame, first_row: int) -> Iterator[Template]:

@@ -1,0 +1,259 @@
+from datetime import UTC, datetime
+from textwrap import dedent
+
+import pytest
+
+from samples import curve, read_text
+from trainhouse.records import NO_ROLE, Timer
+
+
+def tellings(text):
+    name, reading = read_text(dedent(text).lstrip("\n"))
+    assert name == "home_made_text"
+    return reading.tellings
+
+
+def results(telling):
+    """Curves over epochs or steps that may take a role, as (label, split): values."""
+    curves = (c for c in telling.curves if c.grain != "run" and c.role != NO_ROLE)
+    return {(c.label, c.split): list(c.values) for c in curves}
+
+
+@pytest.mark.parametrize(
+    ("line", "figures"),
+    [
+        ("Epoch {}: Loss: train 0.9, val 0.8", {("train Loss", "train"): 0.9, ("val Loss", "validation"): 0.8}),
+        ("ep {} loss (train/val) 0.9/0.8", {("loss (train)", "train"): 0.9, ("loss (val)", "validation"): 0.8}),
+        ("Epoch {} Test set: Accuracy: 9812/10000 (98%)", {("Accuracy", "test"): 98}),
+        ("Epoch {} val accuracy 45/50", {("val accuracy", "validation"): 0.9}),
+        ("Epoch {} val mAP@0.5: 0.31 mAP50-95 0.12", {("val mAP@0.5", "validation"): 0.31, ("mAP50-95", "validation"): 0.12}),
+        ("Epoch {} | Dev: top1 70.5 top5 90.5", {("top1", "validation"): 70.5, ("top5", "validation"): 90.5}),
+        ("Average loss after iteration {}: 0.25", {("Average loss", "train"): 0.25}),
+        ("After {} training step(s), loss is -1.5e-3.", {("loss", "train"): -0.0015}),
+        ("epoch:{}, train acc:0.62test acc0.48", {("train acc", "train"): 0.62, ("test acc", "test"): 0.48}),
+        ("{{'epoch': {}, 'val': {{'loss': np.float64(0.8)}}}}", {("loss", "validation"): 0.8}),
+        ("Época {} - Perda: 0,9123", {("Perda", "train"): 0.9123}),
+        ("第{}轮，测试集上的正确率：0.28", {("测试集上的正确率", "test"): 0.28}),
+        ("Epoch {}, Loss: 0.5, Accuracy: 0.8", {("Loss", "train"): 0.5, ("Accuracy", None): 0.8}),
+    ],
+)  # fmt: skip
+def test_each_number_is_named_from_the_words_around_it(line, figures):
+    (telling,) = tellings(f"{line.format(1)}\n{line.format(2)}\n")
+
+    assert results(telling) == {key: [value, value] for key, value in figures.items()}
+
+
+def test_figures_take_the_split_of_the_heading_above():
+    block = "Epoch {}\nTraining\n  loss: {}\nValidation\n  loss: {}\n"
+
+    (telling,) = tellings(block.format(1, 0.9, 0.8) + block.format(2, 0.7, 0.75))
+
+    assert results(telling) == {("loss", "train"): [0.9, 0.7], ("loss", "validation"): [0.8, 0.75]}
+    assert list(curve(telling, "loss", split="validation").at.lines) == [5, 10]
+
+
+def test_steps_that_restart_each_epoch_become_global():
+    (telling,) = tellings("""
+        [0/2][50/100] loss: 0.9
+        [0/2][100/100] loss: 0.8
+        [1/2][50/100] loss: 0.7
+        [1/2][100/100] loss: 0.6
+    """)
+
+    at = curve(telling, "loss").at
+    assert (list(at.steps), list(at.epochs)) == ([50, 100, 150, 200], [0.5, 1, 1.5, 2])
+    assert telling.facts.planned_epochs == 2
+
+
+def test_count_of_samples_is_not_taken_for_steps():
+    (telling,) = tellings("""
+        Train Epoch: 1 [200/800 (25%)]\tLoss: 0.9
+        Train Epoch: 1 [600/800 (75%)]\tLoss: 0.8
+    """)
+
+    at = curve(telling, "Loss").at
+    assert (at.steps, list(at.epochs)) == (None, [0.25, 0.75])
+
+
+def test_evaluation_between_steps_stands_at_the_step_above():
+    (telling,) = tellings("""
+        step 500/2,000 | loss 3.2
+        step 1,000/2,000 | loss 2.9
+        val loss 3.0
+        step 1,500/2,000 | loss 2.7
+        step 2,000/2,000 | loss 2.6
+        val loss 2.8
+    """)
+
+    assert list(curve(telling, "val loss").at.steps) == [1000, 2000]
+    assert telling.facts.planned_steps == 2000
+
+
+def test_untrained_model_is_evaluated_at_epoch_zero():
+    (telling,) = tellings("""
+        Test accuracy: 0.1
+        Epoch 1 loss 0.9
+        Test accuracy: 0.6
+        Epoch 2 loss 0.5
+        Test accuracy: 0.8
+    """)
+
+    assert list(curve(telling, "Test accuracy").at.epochs) == [0, 1, 2]
+
+
+def test_last_running_mean_of_an_evaluation_is_its_result():
+    epoch = "Epoch: [{0}][1/2] Loss 0.9 (0.9)\nTest: [0/2] Acc@1 {1} ({1})\nTest: [1/2] Acc@1 {2} ({3})\n"
+
+    (telling,) = tellings(epoch.format(0, 40.5, 50.5, 45.5) + epoch.format(1, 60.5, 70.5, 65.5))
+
+    assert list(curve(telling, "Acc@1 (avg)", grain="epoch").values) == [45.5, 65.5]
+    assert curve(telling, "Acc@1 (running)").role == NO_ROLE
+
+
+def test_epochs_summary_beats_the_last_batch_on_its_bar():
+    epoch = "Epoch {0}: 100%|████| 9/9 [00:04<00:00, 2.25it/s, loss={1}]\nEpoch {0}: loss={2}\n"
+
+    (telling,) = tellings(epoch.format(1, 0.1, 0.9) + epoch.format(2, 0.3, 0.7))
+
+    assert results(telling) == {("loss", "train"): [0.9, 0.7]}
+
+
+def test_best_epoch_shown_again_is_neither_a_point_nor_a_restart():
+    (telling,) = tellings("""
+        Epoch 1 val loss 0.9
+        Epoch 2 val loss 0.8
+        Epoch 3 val loss 0.7
+        Epoch 4 val loss 0.75
+        Stopped early. Keeping:
+        Epoch 3 val loss 0.7
+    """)
+
+    assert results(telling) == {("val loss", "validation"): [0.9, 0.8, 0.7, 0.75]}
+
+
+def test_each_start_is_a_telling_with_its_own_name():
+    found = tellings("""
+        Model: small
+        Epoch 1 loss 0.9
+        Model: wide
+        Epoch 1 loss 0.8
+        Epoch 2 loss 0.7
+        Model: deep
+        Epoch 1 loss 0.85
+    """)
+
+    assert [(t.facts.name, list(curve(t, "loss").values)) for t in found] == [("small", [0.9]), ("wide", [0.8, 0.7]), ("deep", [0.85])]  # fmt: skip
+
+
+def test_resumed_launch_keeps_its_epoch_numbers():
+    found = tellings("".join(f"epoch {epoch} loss 0.{9 - epoch}\n" for epoch in (1, 2, 3, 4, 3, 4, 5)))
+
+    assert [list(curve(telling, "loss").at.epochs) for telling in found] == [[1, 2, 3, 4], [3, 4, 5]]
+
+
+def test_other_ranks_and_doubled_lines_add_no_points():
+    ranks = "".join(f"Rank {rank} Epoch {epoch} loss 0.{9 - epoch}{rank}\n" for epoch in (1, 2) for rank in (1, 0))
+    doubled = "".join(f"Epoch {epoch} loss 0.{9 - epoch}\n" * 2 for epoch in (1, 2))
+
+    for text in (ranks, doubled):
+        assert [results(telling) for telling in tellings(text)] == [{("loss", "train"): [0.8, 0.7]}]
+
+
+@pytest.mark.parametrize(
+    ("epochs", "times", "timer"),
+    [
+        ((1, 2, 3), ("31s", "30s", "32s"), Timer("total", "interval")),
+        ((1, 2, 3), ("0:00:31", "0:01:01", "0:01:33"), Timer("total", "cumulative")),
+        ((1, 2, 3), ("2.5 min", "2.4 min", "2.5 min"), Timer("total", "interval", 60)),
+        ((10, 20, 30), ("31s", "30s", "32s"), None),  # of one epoch, or of ten?
+        (range(1, 9), [f"14:3{minute}:00" for minute in range(8)], None),  # the time of day
+    ],
+)
+def test_time_is_a_timer_only_where_its_meaning_is_plain(epochs, times, timer):
+    (telling,) = tellings("".join(f"Epoch {n} loss 0.5 time: {t}\n" for n, t in zip(epochs, times, strict=True)))
+
+    assert curve(telling, "time").timer == timer
+
+
+@pytest.mark.parametrize(
+    ("closing", "seconds"),
+    [
+        ("Done in 1h 2m 3s", 3723),
+        ("总耗时: 12分3秒", 723),
+        ("CPU times: user 10min 30s, total: 16min 13s\nWall time: 6min 16s", 376),
+        ("Average time per epoch: 30s", None),
+        ("Test acc: 0.9\nTime: 2.5s", None),
+    ],
+)
+def test_closing_duration_is_the_wall_time_if_it_is_of_the_whole(closing, seconds):
+    (telling,) = tellings(f"Epoch 1 loss 0.9\nEpoch 2 loss 0.8\n{closing}\n")
+
+    assert telling.facts.wall_seconds == seconds
+
+
+def test_date_anywhere_on_the_line_is_its_timestamp():
+    (telling,) = tellings("Epoch 1 loss 0.9 at 2025-03-01 09:00:00\nEpoch 2 loss 0.8 at 2025-03-01 09:01:30\n")
+
+    start = datetime(2025, 3, 1, 9, tzinfo=UTC).timestamp()
+    assert list(curve(telling, "loss").at.timestamps) == [start, start + 90]
+
+
+def test_table_row_with_a_blank_cell_is_read_by_alignment():
+    (telling,) = tellings("""
+        Fitting
+          epoch    train_loss    saved    valid_acc
+              1        0.6905        +       0.6150
+              2        0.6648                0.6050
+    """)
+
+    assert results(telling) == {("train_loss", "train"): [0.6905, 0.6648], ("valid_acc", "validation"): [0.615, 0.605]}
+
+
+def test_history_printed_as_lists_is_a_run():
+    (telling,) = tellings("losses: [0.9, 0.7, 0.5, 0.4]\nval_acc: [0.6, 0.7, 0.75, 0.8]\n")
+
+    assert results(telling) == {("losses", "train"): [0.9, 0.7, 0.5, 0.4], ("val_acc", "validation"): [0.6, 0.7, 0.75, 0.8]}  # fmt: skip
+
+
+def test_unknown_metric_over_epochs_is_kept_without_a_split():
+    (telling,) = tellings("epoch 1 wobble 0.31\nepoch 2 wobble 0.25\nepoch 3 wobble 0.27\n")
+
+    assert results(telling) == {("wobble", None): [0.31, 0.25, 0.27]}
+
+
+@pytest.mark.parametrize(
+    ("last_line", "losses", "partial"),
+    [("Epoch 3 loss 0.712", [0.934, 0.823, 0.712], False), ("Epoch 3 loss 0.7", [0.934, 0.823], True), ("Epoch 3 lo", [0.934, 0.823], True)],
+)  # fmt: skip
+def test_line_cut_short_gives_no_point(last_line, losses, partial):
+    _, reading = read_text(f"Epoch 1 loss 0.934\nEpoch 2 loss 0.823\n{last_line}")
+
+    assert (list(curve(reading.tellings[0], "loss").values), reading.partial) == (losses, partial)
+
+
+def test_code_quoted_by_a_traceback_does_not_make_a_log_source_code():
+    frame = '  File "net.py", line 7, in forward\n    return self.body(x)\n'
+
+    (telling,) = tellings("Epoch 1 loss 0.9\nEpoch 2 loss 0.8\nTraceback (most recent call last):\n" + frame * 5)
+
+    assert results(telling) == {("loss", "train"): [0.9, 0.8]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import torch\n\ndef fit(net):\n    for epoch in range(2):\n        print(epoch)\n    return net\n# Epoch 1, Loss: 0.2\n# Epoch 2, Loss: 0.1\n",
+        "# Net\nA small net.\n## Use\npip install net\nIt prints:\n```\nEpoch 1, Loss: 0.2\nEpoch 2, Loss: 0.1\n```\n",
+        "batch 1 processed, errors: 0, latency 0.31s\nbatch 2 processed, errors: 1, latency 0.32s\nbatch 3 processed, errors: 0, latency 0.35s\n",
+        "Iteration 1: error = 0.5\nIteration 2: error = 0.25\nIteration 3: error = 0.125\n",
+        "round 1: 25% packet loss\nround 2: 12.5% packet loss\nround 3: 0% packet loss\n",
+        "Best Epoch:15 | Accuracy:82.46%\nBest Epoch:22 | Accuracy:81.58%\nBest Epoch:27 | Accuracy:85.71%\n",
+        "RandomForest Test Accuracy: 69.38%\nXGBoost Test Accuracy: 76.88%\n",
+        "Test: [0/79] Loss 1.9 (1.9)\nTest: [10/79] Loss 1.7 (1.8)\nTest: [20/79] Loss 1.6 (1.7)\n",
+    ],
+    ids=["source", "readme", "server", "solver", "ping", "fold results", "scores", "evaluation"],
+)
+def test_text_that_is_no_training_gives_no_run(text):
+    _, reading = read_text(text)
+
+    assert not (reading and reading.tellings)
