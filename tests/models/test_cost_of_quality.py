@@ -1,6 +1,3 @@
-import pytest
-
-from building import query
 from sql_rows import model_rows
 
 # $36 an hour is a cent a second.
@@ -66,15 +63,6 @@ def test_each_gain_is_priced_by_the_time_since_the_last():
         (0.7, 3.0, 2.0, 0.1, 7.0),
         (0.72, 9.0, 6.0, 3.0, 1.0),
     ]
-
-
-def test_the_imagenet_example_spent_7_75_after_93_percent(example_warehouse):
-    sql = """
-        select max(cost_after_usd) from cost_curve join dim_run using (run_id)
-        where metric = 'val_top5_accuracy' and value >= 0.93 and accelerator_count = 64
-    """
-
-    assert query(example_warehouse, sql) == [(pytest.approx(7.75, abs=0.005),)]
 
 
 def targets_met(*targets, **tables):

@@ -32,6 +32,13 @@ def test_the_first_point_at_the_target_is_priced():
     assert answer("'val_accuracy', 0.94", best_so_far=records(0.9, 0.94, 0.95)) == [(True, 2.0, 1800.0, 2.0, 18.0)]
 
 
+def test_what_came_after_the_target_is_priced_too():
+    run, found = RUN | {"wall_seconds": 3000.0}, records(0.9, 0.94, 0.95)
+
+    assert answer("'val_accuracy', 0.94", "cost_after_target_usd", run, best_so_far=found) == [(12.0,)]
+    assert answer("'val_accuracy', 0.99", "cost_after_target_usd", run, best_so_far=found) == [(None,)]
+
+
 def test_a_float32_that_stands_for_the_target_reaches_it():
     assert answer("'val_accuracy', 0.94", "epoch", best_so_far=records(0.93999, 0.9399999976158142)) == [(2.0,)]
 
