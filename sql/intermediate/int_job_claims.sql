@@ -28,6 +28,7 @@ select
     coalesce(settings.cluster, tellings.cluster) as cluster,
     coalesce(settings.owner, tellings.owner) as owner,
     coalesce(epoch(tellings.started_at), tellings.first_timestamp) as logged_time,
+    tellings.last_timestamp as last_logged_time,
     epoch(coalesce(settings.started_at, tellings.dated_at, names.path_date)) as rough_time
 from claims
 join tellings using (telling_id)

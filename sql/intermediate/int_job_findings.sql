@@ -29,7 +29,10 @@ findings as (
             format('The id {} fits {} jobs, so the run is joined to none: {}.', claimed_id, job_count, candidates),
             format('The log has another date or cluster than job {}, so the two are counted apart.', candidates)
         ) as message,
-        'Say which job it ran in with cluster, started_at or job_id in [[run]].' as advice,
+        if(verdict = 'ambiguous',
+            'Say which job it ran in with cluster, started_at or job_id in [[run]].',
+            'If it did run in that job, say so with job_id in [[run]].'
+        ) as advice,
         source_id,
         first_line as source_line
     from unjoined

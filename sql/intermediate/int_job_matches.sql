@@ -19,7 +19,7 @@ compared as (
         known_as.is_array_id,
         jobs.job_key, jobs.job_id, jobs.cluster, jobs.start_time,
         coalesce(claims.logged_time, claims.rough_time) as run_time,
-        greatest(jobs.start_time - run_time, run_time - jobs.end_time) / 86400 as days_apart,
+        greatest(jobs.start_time - coalesce(claims.last_logged_time, run_time), run_time - jobs.end_time) / 86400 as days_apart,
         lower(claims.cluster) = lower(jobs.cluster) as is_same_cluster,
         lower(claims.owner) = lower(jobs.owner) as is_same_owner,
         contains(lower(parse_filename(sources.path)), lower(jobs.job_name)) as is_same_name,

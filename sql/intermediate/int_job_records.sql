@@ -13,11 +13,13 @@ ranked as (
 ),
 
 marked as (
-    -- A requeue soon follows under the same id. After a month, or under another user, the id was given out again.
+    -- A requeue soon follows under the same id. After a month, or under another user or name, the id was given out again.
     select
         *,
         coalesce(start_time - max(end_time) over earlier > 31 * 86400, false)
-            or coalesce(not is_bill and owner <> last_value(owner ignore nulls) over earlier, false) as is_reuse
+            or coalesce(not is_bill and owner <> last_value(owner ignore nulls) over earlier, false)
+            or coalesce(not is_bill and start_time > max(end_time) over earlier
+                and job_name <> last_value(job_name ignore nulls) over earlier, false) as is_reuse
     from ranked
     window earlier as (
         partition by authority, site, job_id order by start_time, owner, recency rows between unbounded preceding and 1 preceding

@@ -75,6 +75,7 @@ select
     runs.started_at_basis,
     runs.wall_seconds,
     runs.time_coverage,
+    runs.logged_time_coverage,
     costs.allocated_seconds,
     costs.accelerator_hours,
     costs.usd_per_hour,

@@ -34,6 +34,7 @@ columns:
   started_at_basis: Where the date comes from. config, log, job, path, or file_time (only with use_file_times).
   wall_seconds: Time spent running, with replaced work and without the gaps between attempts. Its jobs' time if the log has no clock.
   time_coverage: Whether the clock covers the whole run, a part of it (partial), or none.
+  logged_time_coverage: The same for the log's own clock, which times the points, before settings and jobs add to it.
   allocated_seconds: How long its jobs held machines for it. Null without a job.
   accelerator_hours: Its share of what its jobs were allocated, else accelerator_count times the hours run.
   usd_per_hour: For the whole run, all machines.

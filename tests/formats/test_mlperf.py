@@ -132,3 +132,13 @@ def test_points_before_the_start_or_after_the_stop_are_off_the_clock():
     (telling,) = tellings(run("resnet", *(record(second, "tracked_stats", {"loss": 1}) for second in (1, 30, 90))))
 
     np.testing.assert_array_equal(curve(telling, "loss").at.timestamps, [np.nan, 1700000030, np.nan])
+
+
+def test_outside_a_submission_the_platform_names_the_hardware():
+    text = record(0, "submission_platform", "2xNVIDIA DGX H100") + run("resnet")
+
+    (loose,) = read_text(text, "/logs/result_0.txt")[1].tellings
+    (submitted,) = tellings(text)
+
+    assert (loose.facts.accelerator, loose.facts.accelerator_count) == ("H100", 16)
+    assert submitted.facts.accelerator is None

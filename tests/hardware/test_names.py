@@ -94,6 +94,7 @@ def test_a_shipped_price_per_accelerator_is_the_instances_share():
         ("1 GPU (Nvidia GeForce GTX 1080 Ti)", "GTX 1080 Ti", 1, None, None),
         ("an RTX 3090 GPU", "RTX 3090", None, None, None),
         ("64 nodes with Xeon / 144 GB / 36 Cores [c5.18xlarge]", None, None, 64, "c5.18xlarge"),
+        ("64xNVIDIA DGX H100", "H100", 512, 64, None),
         ("TPU v3-8", "TPU v3", 4, None, None),
         ("v5litepod-16", "TPU v5e", 16, None, None),
         ("learning rate warmup", None, None, None, None),

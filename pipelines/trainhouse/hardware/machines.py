@@ -24,6 +24,8 @@ GPUS = re.compile(rf"{COUNT}[ -]?(?:x )?gpus?\b")
 PER_NODE = re.compile(r"\beach\b|(?:per |/)(?:node|machine|host)|(?:node|machine|server|host)s? (?:with|of|[x*]) ?\d")
 MOST_DEVICES_IN_A_NODE = 16
 TPU_SLICE = re.compile(r"(?:\btpu[ -]?|^)(v[2-6](?:e|p|litepod)?)-(\d{1,5})\b")
+DGX = re.compile(rf"{COUNT}{TIMES}{BRANDS}dgx[ -]?(?:a100|h100|h200|b200)\b")
+GPUS_IN_A_DGX = 8
 ONE_CORE_CHIPS = ("TPU v5e", "TPU v6e")  # a slice's number counts cores, and the other chips have two
 
 
@@ -58,7 +60,9 @@ def _add_devices(facts: RunFacts, text: str) -> None:
         facts.offer(accelerator=canonical_accelerator(text))
         # The digits of "RTX 3090 GPU" are no count.
         count = count if gpus and not model.start() <= gpus.start() < model.end() else None
-        if before := COUNT_BEFORE.search(text[: model.start()]):
+        if (dgx := DGX.search(text)) and not count:
+            facts.offer(node_count=dgx[1], accelerator_count=int(dgx[1]) * GPUS_IN_A_DGX)
+        elif before := COUNT_BEFORE.search(text[: model.start()]):
             count = int(before[1] or before[2])
             if before[3]:
                 facts.offer(node_count=count, accelerator_count=count * int(before[3]))

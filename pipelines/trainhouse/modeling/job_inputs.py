@@ -32,5 +32,8 @@ def export_defaults(sources: list[Source], jobs: pl.DataFrame, tree: SettingsTre
         if source.source_id in exports:
             is_present = source.location in present
             defaults = defaults_of(file for file, _ in tree.above(source.location, is_present))
-            rows.append(defaults | {"source_id": source.source_id, "is_present": is_present})
-    return frame_of(rows, {"source_id": pl.String, "is_present": pl.Boolean, **schema_of(RunSettings)})
+            rows.append(
+                defaults | {"source_id": source.source_id, "is_present": is_present, "has_defaults": bool(defaults)}
+            )
+    schema = {"source_id": pl.String, **columns(pl.Boolean, "is_present has_defaults"), **schema_of(RunSettings)}
+    return frame_of(rows, schema)

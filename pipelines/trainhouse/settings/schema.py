@@ -46,6 +46,12 @@ class RunSettings(Section):
     job_id: Annotated[Word | None, Field(coerce_numbers_to_str=True)] = None
 
 
+def _fit_for_all_runs(defaults: RunSettings) -> RunSettings:
+    if defaults.job_id:
+        raise ValueError("job_id belongs in a [[run]] entry")
+    return defaults
+
+
 class RunEntry(RunSettings):
     match: Word = "*"
     name: Word | None = None
@@ -101,7 +107,7 @@ class Settings(Section):
     exclude: list[Word] = []
     folders: Annotated[str, AfterValidator(_folder_pattern)] | None = None
     use_file_times: bool | None = None
-    defaults: RunSettings = RunSettings()
+    defaults: Annotated[RunSettings, AfterValidator(_fit_for_all_runs)] = RunSettings()
     price: list[Price] = []
     run: list[RunEntry] = []
     metric: list[MetricEntry] = []

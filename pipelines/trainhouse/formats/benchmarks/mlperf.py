@@ -13,6 +13,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
 from trainhouse.formats.trackers.series import known
+from trainhouse.hardware import describe_machines
 from trainhouse.records import Reading, Status, Telling
 
 SUBMISSION = re.compile(
@@ -84,6 +85,8 @@ def _telling(records: list[Record], place: dict[str, str | None]) -> Telling | N
         started_at=start and moment(start.seconds),
         wall_seconds=round(stop.seconds - start.seconds, 6) if start and stop else None,
     )
+    if system and not place.get("system"):  # in a submission, the system's own file says it better
+        telling.facts.offer(**describe_machines(system).model_dump())
     telling.curves, telling.findings = run_curves(records, benchmark, telling.facts.batch_size)
     if start:
         _keep_clock_within(telling, start.seconds, stop.seconds if stop else math.inf)
