@@ -1,0 +1,83 @@
+"""The text of a finding's line, where the file is still as the build read it and the line is cheap to reach."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from trainhouse.errors import RejectedFile
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.lake.store import is_url
+from trainhouse.limits import MIB
+from trainhouse.redaction import redact
+
+FILE_READ_BYTES = 32 * MIB
+TOTAL_READ_BYTES = 256 * MIB
+QUOTED_CHARS = 500
+# Far more than is shown, so that a credential is whole when it is looked for.
+REDACTED_CHARS = 20 * QUOTED_CHARS
+
+
+class Place(NamedTuple):
+    root: str | None
+    path: str | None
+    size_bytes: int | None
+    """Null once the file was deleted or overwritten."""
+    line: int | None
+
+
+class Quote(NamedTuple):
+    text: str | None
+    why_missing: str | None = None
+
+
+def quote_lines(places: Iterable[Place], built_at_unix: float) -> dict[Place, Quote]:
+    by_file = defaultdict(list)
+    quotes = {}
+    for place in places:
+        if place.root and place.path and place.line:
+            by_file[place.root, place.path, place.size_bytes].append(place)
+        else:
+            quotes[place] = Quote(None, "This finding rests on no single line of text.")
+    bytes_left = TOTAL_READ_BYTES
+    for (root, path, size_bytes), wanted in by_file.items():
+        texts: dict[int | None, str] = {}
+        try:
+            reason = _why_unusable(root, path, size_bytes, built_at_unix)
+            if not reason and bytes_left > 0:
+                texts, bytes_read = _read_lines(Path(root, path), [place.line or 0 for place in wanted])
+                bytes_left -= bytes_read
+        except (OSError, RejectedFile):
+            reason = "The file is gone or cannot be read."
+        missing = Quote(None, reason or "The line lies beyond what a report reads of large logs.")
+        quotes |= {place: Quote(texts[place.line]) if place.line in texts else missing for place in wanted}
+    return quotes
+
+
+def _why_unusable(root: str, path: str, size_bytes: int | None, built_at_unix: float) -> str | None:
+    if is_url(root):
+        return "The file is in remote storage."
+    status = Path(root, path).stat()
+    if status.st_size != size_bytes or status.st_mtime > built_at_unix:
+        return "The file has changed since it was read."
+    return None
+
+
+def _read_lines(file: Path, lines: list[int]) -> tuple[dict[int | None, str], int]:
+    """Numbered and cleaned as the readers do it. Of a line that a progress bar redrew, all that they kept."""
+    redraws = defaultdict(list)
+    bytes_read = 0
+    for rows in LogFile.from_path(file).console.chunks():
+        for line, prefix, text in rows.filter(pl.col("line").is_in(lines)).select("line", "prefix", "text").rows():
+            redraws[line].append((prefix or "") + text)
+        bytes_read += int(rows.estimated_size())
+        if bytes_read > FILE_READ_BYTES or (rows.height and rows["line"][-1] >= max(lines)):
+            break
+    return {line: _shortened("\n".join(texts)) for line, texts in redraws.items()}, bytes_read
+
+
+def _shortened(line: str) -> str:
+    text = redact(line[:REDACTED_CHARS])
+    return text if len(text) <= QUOTED_CHARS else f"{text[:QUOTED_CHARS]}…"

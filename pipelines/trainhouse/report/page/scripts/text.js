@@ -1,0 +1,67 @@
+// Figures in words. Unknown is a dash, never a zero.
+"use strict";
+
+const UNKNOWN = "–";
+const ESTIMATE_NOTE = "~ marks an estimate, from the accelerator's median list price.";
+
+const numberFormat = (options) => new Intl.NumberFormat("en-US", options).format;
+const orUnknown = (format) => (value, ...rest) => (value === null || value === undefined ? UNKNOWN : format(value, ...rest));
+
+const whole = orUnknown(numberFormat({ maximumFractionDigits: 0 }));
+const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const abbreviated = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
+const isExtreme = (value) => value !== 0 && (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e15);
+
+const number = orUnknown((value) => {
+  if (isExtreme(value)) return Number(value.toPrecision(4)).toExponential();
+  return Math.abs(value) >= 1000 ? whole(value) : String(Number(value.toPrecision(4)));
+});
+const tick = (value) => (isExtreme(value) ? number(value) : abbreviated(value));
+const percent = orUnknown((share, digits = 1) => `${(share * 100).toFixed(digits)}%`);
+const percentTick = (share) => `${number(share * 100)}%`;
+const metricValue = (value, isAccuracy) => (isAccuracy ? percent(value, 2) : number(value));
+const gibibytes = orUnknown((bytes) => `${number(bytes / 2 ** 30)} GiB`);
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sentence = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
+const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separator);
+
+const dollars = orUnknown((usd, estimated = false) => {
+  const digits = Math.abs(usd) >= 10_000 ? whole(usd) : usd > 0 && usd < 0.01 ? usd.toFixed(4) : cents(usd);
+  return `${estimated ? "~" : ""}$${digits}`;
+});
+const dollarTick = (usd) => `$${tick(usd)}`;
+
+const duration = orUnknown((seconds) => {
+  const pair = (count, size, large, small) =>
+    `${whole(Math.floor(count / size))}${large} ${String(count % size).padStart(2, "0")}${small}`;
+  if (seconds < 59.95) return `${Number(seconds.toPrecision(3))}s`;
+  if (Math.round(seconds) < 3600) return pair(Math.round(seconds), 60, "m", "s");
+  if (Math.round(seconds / 60) < 48 * 60) return pair(Math.round(seconds / 60), 60, "h", "m");
+  return pair(Math.round(seconds / 3600), 24, "d", "h");
+});
+
+/** The unit in which an axis that ends at `seconds` has round ticks. */
+function timeUnit(seconds) {
+  const [name, size] = [["days", 86400], ["hours", 3600], ["minutes", 60]].find(([, size]) => seconds >= 3 * size) ?? ["seconds", 1];
+  return { name, size };
+}
+
+/** Names of runs tend to differ at their ends, so the middle goes. */
+function shortened(text, length) {
+  const letters = [...text];
+  if (letters.length <= length) return text;
+  const head = Math.floor(length / 3);
+  return `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - length).join("")}`;
+}
+
+const runTime = (run) => (isPartlyTimed(run) && run.wall_seconds !== null ? "≥ " : "") + duration(run.wall_seconds);
+
+function runCost(run) {
+  const isLowerBound = isPartlyTimed(run) && !run.job_count && run.cost_usd !== null;
+  return (isLowerBound ? "≥ " : "") + dollars(run.cost_usd, isEstimate(run));
+}
+
+function runHardware(run) {
+  if (!run.accelerator_count) return run.accelerator ?? UNKNOWN;
+  return run.accelerator ? `${run.accelerator_count} × ${run.accelerator}` : counted(run.accelerator_count, "device");
+}

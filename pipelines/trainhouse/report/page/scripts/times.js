@@ -1,0 +1,86 @@
+// Each run's wall time as one bar, split into parts.
+"use strict";
+
+const TIME_PARTS = [
+  { column: "training", title: "Training", colour: "accent" },
+  { column: "untimed", title: "Training, with whatever is untimed", colour: "accent-soft" },
+  { column: "validation", title: "Validation", colour: "series-2" },
+  { column: "checkpoint", title: "Checkpoints", colour: "series-4" },
+  { column: "startup", title: "Start-up", colour: "series-1" },
+  { column: "repeated", title: "Repeated after a restart", colour: "series-3" },
+  { column: "unaccounted", title: "Unaccounted", colour: "faint" },
+];
+const MOST_TIME_BARS = 10;
+const TIME_SCOPES = {
+  longest: {
+    pick: (rows) => rows.toSorted((a, b) => b.run.wall_seconds - a.run.wall_seconds),
+    missing: "No log has a clock. Log times, or set wall_seconds in trainhouse.toml.",
+  },
+  lost: {
+    pick: (rows) => rows.filter(lostSeconds).sort((a, b) => lostSeconds(b) - lostSeconds(a)),
+    missing: "No log shows time lost to start-up or to work repeated after a restart.",
+  },
+  chosen: {
+    pick: (rows) => rows.filter(({ run }) => selection.has(run)),
+    missing: "No chosen run has a clock. Tick others in the run table.",
+  },
+};
+
+function lostSeconds(row) {
+  return (row.startup ?? 0) + (row.repeated ?? 0);
+}
+
+function timeTooltip(row) {
+  const { run } = row;
+  const figures = (seconds) => joined([
+    duration(seconds),
+    percent(seconds / run.wall_seconds),
+    run.usd_per_hour !== null && dollars((seconds / 3600) * run.usd_per_hour, isEstimate(run)),
+  ]);
+  const parts = TIME_PARTS.filter(({ column }) => row[column]);
+  return tooltipContent(run.name, parts.map((part) => [part.title, figures(row[part.column]), part.colour]));
+}
+
+function drawTimes(candidates, missing) {
+  const host = byId("time-chart");
+  const rows = candidates.slice(0, MOST_TIME_BARS);
+  const parts = TIME_PARTS.filter(({ column }) => rows.some((row) => row[column]));
+  byId("time-key").replaceChildren(colourKey(parts));
+  byId("time-note").textContent =
+    candidates.length > rows.length ? `The first ${rows.length} of ${counted(candidates.length, "run")}.` : "";
+  if (!rows.length) return drawNothing(host, missing);
+  const share = (row, column) => (row[column] ?? 0) / row.run.wall_seconds;
+  const spoken = (row) =>
+    `${row.run.name}: ${parts.filter(({ column }) => row[column]).map((part) => `${part.title} ${percent(share(row, part.column))}`)}`;
+  host.style.height = `${30 * rows.length + 44}px`;
+  drawChart(host, rows.map(spoken).join(". "), (width) => ({
+    grid: { right: 76 },
+    // A little over 1, so that rounding cannot push a bar's label off the chart.
+    xAxis: valueAxis(percentTick, { max: 1.0001, interval: 0.25, splitLine: { show: false } }),
+    yAxis: categoryAxis(rows.map(({ run }) => run.name), Math.min(40, width / 20), { inverse: true }),
+    tooltip: barTooltip((index) => timeTooltip(rows[index])),
+    series: [
+      ...parts.map((part) => ({
+        type: "bar",
+        stack: "all",
+        barWidth: 16,
+        color: colour(part.colour),
+        data: rows.map((row) => share(row, part.column)),
+      })),
+      stackLabels(rows.map(({ run }) => runTime(run)), "right"),
+    ],
+  }));
+}
+
+function showTimes() {
+  const rows = rowsWithRuns("times");
+  let scope = TIME_SCOPES.longest;
+  const redraw = () => drawTimes(scope.pick(rows), scope.missing);
+  byId("time-scope").append(
+    choiceSwitch("Runs shown", { longest: "Longest", lost: "Most time lost", chosen: "Chosen" }, "longest", (name) => {
+      scope = TIME_SCOPES[name];
+      redraw();
+    }),
+  );
+  selection.listeners.push(redraw);
+}
