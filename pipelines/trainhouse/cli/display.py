@@ -15,6 +15,7 @@ ESTIMATE_MARK = "~"
 ESTIMATE_NOTE = f"{ESTIMATE_MARK} estimated from the median list price of the accelerator"
 GAP = "  "
 NARROWEST_TEXT = 16
+ROOMY_TEXT = 32  # a column is left out rather than squeeze names or prose below this
 # Control characters, and those that break a line or reverse its direction.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -26,6 +27,11 @@ def printable(text: str) -> str:
 
 def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def padded(cell: str, width: int, is_number: bool = False) -> str:
+    padding = " " * (width - cell_len(cell))
+    return padding + cell if is_number else cell + padding
 
 
 def counted(count: int, noun: str) -> str:
@@ -61,7 +67,7 @@ def dollars(usd: float | None, is_estimate: bool = False) -> str:
     """With an estimate in a table, print ESTIMATE_NOTE below it."""
     if usd is None:
         return UNKNOWN
-    digits = 0 if usd >= 10_000 else 4 if 0 < usd < 0.01 else 2
+    digits = 0 if usd >= 10_000 else 2 if usd >= 0.1 or usd <= 0 else 3 if usd >= 0.01 else 4
     return f"{ESTIMATE_MARK if is_estimate else ''}${usd:,.{digits}f}"
 
 
@@ -114,7 +120,7 @@ def _widths(columns: Sequence[Column], titles: list[str], cells: list[list[str]]
         return sum(of.values()) + len(GAP) * (len(of) - 1) - room
 
     for index in reversed([index for index in widths if columns[index].is_optional]):
-        if excess(widths | {other: min(widths[other], NARROWEST_TEXT) for other in flexible if other in widths}) > 0:
+        if excess(widths | {other: min(widths[other], ROOMY_TEXT) for other in flexible if other in widths}) > 0:
             del widths[index]
     for narrowest in (room // 2, NARROWEST_TEXT):
         for index in flexible:
@@ -132,6 +138,5 @@ def _lines(columns: Sequence[Column], widths: dict[int, int], row: list[str]) ->
             below = [" " * (cell_len(GAP.join([*parts, ""]))) + line for line in rest]
         elif cell_len(cell) > width:
             above, cell = [cell], ""
-        padding = " " * (width - cell_len(cell))
-        parts.append(padding + cell if columns[index].is_number else cell + padding)
+        parts.append(padded(cell, width, columns[index].is_number))
     return [*above, GAP.join(parts), *below]

@@ -7,7 +7,8 @@ import duckdb
 from trainhouse.errors import UsageError
 
 CANDIDATES_SHOWN = 10
-# Every way to call a run, with how closely the text fits it. Names go before ids, since `32` is part of many an id.
+# Every way to call a run, with how closely the text fits it. A few characters such as `32` are part of some id by
+# chance, so names go before ids, and a part of an id must be longer.
 CANDIDATES = """
 with known as (
     select run_id, run_name, run_name as called, true as is_name from dim_run
@@ -16,7 +17,7 @@ with known as (
 )
 select distinct run_id, run_name
 from known
-where contains(lower(called), lower($text))
+where contains(lower(called), lower($text)) and (is_name or length($text) >= 4)
 qualify rank() over (order by called <> $text, lower(called) <> lower($text), not is_name) = 1
 order by run_name
 """

@@ -3,28 +3,25 @@ from typing import Annotated
 import typer
 
 from trainhouse.cli.options import Format, OutputFormat, Warehouse
-from trainhouse.cli.output import print_rows
-from trainhouse.errors import TrainhouseError
 
 
 def sql(
-    query: Annotated[str, typer.Argument(help="One DuckDB query.")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One DuckDB query.")],
     warehouse: Warehouse = "warehouse",
     output_format: Format = OutputFormat.table,
 ) -> None:
     """Query the warehouse, read-only.
 
     \b
-    Example:
-      trainhouse sql "from cost_to_target('val_accuracy', 0.75)"
+    Examples:
+      trainhouse sql "show tables"
+      trainhouse sql "from cost_to_target('val_accuracy', 0.75)" --format csv
     """
-    import duckdb
+    from trainhouse.cli.output import print_relation
+    from trainhouse.cli.user_query import user_query
 
-    from trainhouse.warehouse.connection import connect
-
-    with connect(warehouse) as connection:
-        try:
-            result = connection.execute(query)
-            print_rows([column[0] for column in result.description], result.fetchall(), output_format)
-        except duckdb.Error as error:
-            raise TrainhouseError(str(error)) from error
+    with user_query(warehouse, query) as (connection, relation):
+        if output_format is OutputFormat.table and relation.columns == ["explain_key", "explain_value"]:
+            print(*(plan for _, plan in relation.fetchall()), sep="\n")
+        else:
+            print_relation(connection, relation, output_format)

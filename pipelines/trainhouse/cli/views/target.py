@@ -1,0 +1,88 @@
+"""What each run took to reach a target, cheapest first."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from duckdb import DuckDBPyConnection
+
+from trainhouse.cli.display import Column, counted, duration, number, print_table, print_text
+from trainhouse.cli.views.records import (
+    Record,
+    Records,
+    cost,
+    fetch,
+    metric_value,
+    position,
+    print_marks,
+    ranks_by_hours,
+)
+
+MISSES_SHOWN = 5
+TO_TARGET = """
+select run_name, $target as target, reaching.*, best_value
+from cost_to_target($metric, $target) as reaching
+join dim_run using (run_id)
+left join metric_summary using (series_id)
+where $experiment is null or lower(reaching.experiment) = lower($experiment)
+order by
+    reached desc, reaching.cost_usd, reaching.accelerator_hours, seconds_to_target, epoch, step,
+    abs(best_value - $target), run_name
+"""
+
+
+def fetch_costs(connection: DuckDBPyConnection, metric: str, target: float, experiment: str | None) -> Records:
+    return fetch(connection, TO_TARGET, metric=metric, target=target, experiment=experiment)
+
+
+def print_costs(runs: Sequence[Record], goal: str, is_accuracy: bool, limit: int | None) -> None:
+    reached = [run for run in runs if run["reached"]]
+    print_text(f"{len(reached):,} of {counted(len(runs), 'run')} reached {goal}.")
+    if reached:
+        print()
+        _print_reached(reached[:limit], is_accuracy)
+        if more := reached[limit or len(reached) :]:
+            print(f"and {len(more):,} more; --limit 0 shows all")
+    if missed := [run for run in runs if run["reached"] is False]:
+        shown = missed[: limit and MISSES_SHOWN]
+        print("\nNot reached, nearest first:")
+        rows = ([run["run_name"], "best", metric_value(run["best_value"], is_accuracy)] for run in shown)
+        print_table([Column(""), Column(""), Column("", is_number=True)], rows, "  ")
+        if len(missed) > len(shown):
+            print(f"  and {len(missed) - len(shown):,} more")
+    reasons = Counter(run["missing_reason"] for run in runs if run["missing_reason"] and run["reached"] is not False)
+    if reasons:
+        print()
+    for reason, count in reasons.most_common():
+        print_text(f"No cost for {counted(count, 'run')}: {reason}", hanging="  ")
+
+
+def _print_reached(runs: Sequence[Record], is_accuracy: bool) -> None:
+    experiments = {run["experiment"] for run in runs}
+    shows_hours = ranks_by_hours(runs)
+    columns = [
+        Column("run"),
+        Column("value", is_number=True),
+        Column("time", is_number=True),
+        *[Column("GPU-h", is_number=True)] * shows_hours,
+        Column("cost", is_number=True),
+        Column("at", is_optional=True),
+        Column("experiment", is_optional=True),
+    ]
+    rows = (
+        [
+            run["run_name"],
+            metric_value(run["value"], is_accuracy),
+            duration(run["seconds_to_target"]),
+            *[number(run["accelerator_hours"])] * shows_hours,
+            cost(run),
+            position(run["epoch"], run["step"]),
+            run["experiment"] if len(experiments) > 1 else None,
+        ]
+        for run in runs
+    )
+    print_table(columns, rows)
+    print_marks(runs)
+    if len(experiments) > 1:
+        print_text(
+            f"These runs are of {len(experiments):,} experiments, whose data may differ; --experiment picks one."
+        )
