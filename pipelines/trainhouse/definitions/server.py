@@ -5,33 +5,23 @@ import signal
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-import dagster as dg
 import yaml
-from filelock import FileLock, Timeout
 
 from trainhouse.definitions import service_settings
+from trainhouse.definitions.history import own_history, prune
 from trainhouse.definitions.processes import ProcessGroup
 from trainhouse.definitions.service_settings import ServiceSettings
-from trainhouse.definitions.triggers import UNFINISHED
 from trainhouse.errors import TrainhouseError
 from trainhouse.pipeline import explained
 from trainhouse.warehouse.folder import WarehouseFolder
 
 LOOPBACK = "127.0.0.1"
 POLL_SECONDS = 0.2
-INSTANCE_SETTINGS = {
-    "telemetry": {"enabled": False},
-    "nux": {"enabled": False},
-    "concurrency": {"runs": {"max_concurrent_runs": 1}},
-    "run_queue": {"dequeue_interval_seconds": 1},
-    "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
-    # Steps print nothing, and capturing that would cost four more processes a build.
-    "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
-}
+PRUNE_EVERY_SECONDS = 600
 ENVIRONMENT = {
     "DAGSTER_DISABLE_TELEMETRY": "1",
     "DAGSTER_SENSOR_GRPC_TIMEOUT_SECONDS": "900",  # listing a large network folder takes minutes
@@ -42,16 +32,14 @@ ENVIRONMENT = {
 def run_server(settings: ServiceSettings, port: int | None, on_ready: Callable[[], None]) -> None:
     """Returns after SIGTERM, SIGINT or SIGHUP. With no port there is no UI."""
     folder = WarehouseFolder(Path(settings.build.warehouse))
-    with explained(folder.path), _own_home(folder) as home, tempfile.TemporaryDirectory() as private:
+    signals = _collect_signals()
+    with explained(folder.path), own_history(folder) as instance, tempfile.TemporaryDirectory() as private:
         if port:
             _require_free(port)
-        folder.lake_url(settings.build.lake)
-        code_socket = Path(private, "code")
+        code_socket, workspace = Path(private, "code"), Path(private, "workspace.yaml")
         location = {"grpc_server": {"socket": str(code_socket), "location_name": "trainhouse"}}
-        workspace = home / "workspace.yaml"
         workspace.write_text(yaml.safe_dump({"load_from": [location]}), "utf-8")
-        own = {"DAGSTER_HOME": str(home), service_settings.VARIABLE: settings.model_dump_json()}
-        signals = _collect_signals()
+        own = {"DAGSTER_HOME": instance.root_directory, service_settings.VARIABLE: settings.model_dump_json()}
 
         with ProcessGroup({**os.environ, **ENVIRONMENT, **own}) as children:
 
@@ -73,32 +61,13 @@ def run_server(settings: ServiceSettings, port: int | None, on_ready: Callable[[
                 children.start("UI", "dagster_webserver", "--workspace", str(workspace), *address)
             if wait_until(lambda: not port or _answers(port)):
                 on_ready()
-                wait_until(lambda: False)
+            while wait_until(_after(PRUNE_EVERY_SECONDS)):
+                prune(instance)
 
 
-@contextmanager
-def _own_home(folder: WarehouseFolder) -> Iterator[Path]:
-    """Dagster's history, held by this server alone."""
-    home = folder.path / ".trainhouse" / "dagster"
-    home.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(home / "serve.lock").acquire(timeout=0)
-    except Timeout as error:
-        raise TrainhouseError(f"{folder.path}: `trainhouse serve` is already running here. Stop it first.") from error
-    with lock:
-        (home / "dagster.yaml").write_text(yaml.safe_dump(INSTANCE_SETTINGS), "utf-8")
-        _cancel_unfinished(home)
-        try:
-            yield home
-        finally:
-            _cancel_unfinished(home)
-
-
-def _cancel_unfinished(home: Path) -> None:
-    """A run whose process is gone would hold back every later one."""
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
-            instance.report_run_canceled(run, "The server stopped during this run.")
+def _after(seconds: float) -> Callable[[], bool]:
+    due = time.monotonic() + seconds
+    return lambda: time.monotonic() >= due
 
 
 def _collect_signals() -> list[int]:

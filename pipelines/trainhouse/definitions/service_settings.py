@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from trainhouse.errors import UsageError
 from trainhouse.ingest.listing import list_paths
 from trainhouse.ingest.settings_files import read_settings
-from trainhouse.lake.store import is_url, open_filesystem
+from trainhouse.lake.store import as_os_errors, is_url, open_filesystem
 from trainhouse.options import BuildOptions
+from trainhouse.pipeline import explained
 from trainhouse.settings.parsing import FILE_NAME
 from trainhouse.settings.schema import Schedule
 from trainhouse.warehouse.postgres import DEFAULT_SCHEMA
@@ -52,5 +53,6 @@ def stated_schedule(paths: tuple[str, ...], **flags: Any) -> Schedule:
 def _settings_place(path: str) -> str | None:
     if is_url(path):
         url = f"{path.rstrip('/')}/{FILE_NAME}"
-        return url if open_filesystem(url).exists(url) else None
+        with explained(Path(path)), as_os_errors():
+            return url if open_filesystem(url).exists(url) else None
     return str((Path(path).parent if Path(path).is_file() else Path(path)) / FILE_NAME)

@@ -10,6 +10,7 @@ import xxhash
 from trainhouse.errors import TrainhouseError
 from trainhouse.ingest.listing import list_paths
 from trainhouse.ingest.settings_files import read_settings
+from trainhouse.lake.store import location_of
 from trainhouse.options import BuildOptions
 from trainhouse.settings.schema import Schedule
 from trainhouse.settings.scope import SettingsFile, SettingsTree
@@ -71,7 +72,8 @@ def logs_digest(options: BuildOptions) -> str:
     """Changes when a file that a build would look at does. No log is opened."""
     folder = WarehouseFolder(Path(options.warehouse))
     try:
-        files = list_paths(list(options.paths), [folder.path.as_posix(), folder.lake_url()]).files.values()
+        own = [folder.path.as_posix(), location_of(folder.lake_url(options.lake))]
+        files = list_paths(list(options.paths), own).files.values()
         tree = SettingsTree(SettingsFile(file.location, found) for file in files if (found := read_settings(file)))
         state = repr(
             sorted((file.location, file.size, file.stamp) for file in files if not tree.excludes(file.location))

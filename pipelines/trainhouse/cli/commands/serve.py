@@ -43,9 +43,9 @@ def serve(
     from trainhouse.cli.commands.build import _bytes
     from trainhouse.definitions.server import LOOPBACK, run_server
     from trainhouse.definitions.service_settings import WAIT_FOR_OTHER_BUILD_SECONDS, ServiceSettings, stated_schedule
-    from trainhouse.lake.store import is_url
+    from trainhouse.lake.store import is_url, location_of
 
-    given = tuple(paths or BuildOptions.paths)
+    given, lake = tuple(map(location_of, paths or BuildOptions.paths)), lake and location_of(lake)
     for path in given:
         if not is_url(path) and not Path(path).exists():
             raise UsageError(f"{path}: no such file or folder. Give the folder that holds your logs, or mount it.")

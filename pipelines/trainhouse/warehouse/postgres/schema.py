@@ -89,7 +89,7 @@ class Schema:
         for name, constraint, definition in sorted(missing, key=lambda entry: entry[2].startswith("foreign")):
             self.connection.execute(f"alter table {name} add constraint {constraint} {definition}")
         for table in (table for table in tables if table.name not in self._comments):
-            for column in {"run_id", *dict(table.references)} & table.columns.keys() - set(table.key[:1]):
+            for column in dict(table.references).keys() - set(table.key[:1]):
                 self.connection.execute(f"create index on {table.name} ({quoted_name(column)})")
             self.connection.execute(f"analyze {table.name}")
 

@@ -73,7 +73,9 @@ def public_tables(warehouse: duckdb.DuckDBPyConnection, models: Mapping[str, Key
     tables = []
     for name, (comment, described) in found.items():
         columns = {column: Column(TYPES[type_], text) for column, type_, text in described}
-        key, references = models[name].key, models[name].references
+        # BI tools find joins by foreign keys, so a run_id gets one also where the model spares itself that check.
+        implied = {"run_id": "dim_run"} if "run_id" in columns and name != "dim_run" else {}
+        key, references = models[name].key, {**implied, **models[name].references}
         if not (columns.keys() >= {*key, *references} and found.keys() >= {*references.values()}):
             raise TrainhouseError("Another release of trainhouse made this warehouse. Run `trainhouse build` first.")
         nulls = " or ".join(f"{quoted_name(column)} is null" for column in key) or "false"
