@@ -17,16 +17,19 @@ compared as (
         *,
         median(pace) over earlier as usual_pace,
         count(*) over earlier >= 3 and count(*) over ahead = 3 and min(pace) over ahead > usual_pace / 0.75 as is_slow,
+        min(pace) over rest < usual_pace / 0.9 as recovers,
         sum(seconds) over ahead / sum(work) over ahead as slow_pace
     from windows
     anti join resized using (run_id)
     window
         earlier as (partition by attempt_no order by window_no rows between unbounded preceding and 1 preceding),
-        ahead as (partition by attempt_no order by window_no rows between current row and 2 following)
+        ahead as (partition by attempt_no order by window_no rows between current row and 2 following),
+        rest as (partition by attempt_no order by window_no rows between current row and unbounded following)
 ),
 
 onsets as (
-    select * from compared where is_slow
+    -- Epochs that become longer for good are nearly always planned, as when images grow.
+    select * from compared where is_slow and (in_steps or recovers)
     qualify row_number() over (partition by run_id order by attempt, window_no) = 1
 ),
 
@@ -48,7 +51,7 @@ select
     'throughput_drop' as kind,
     'warning' as severity,
     format(
-        'After {} {:.10g} the time per {} rose from {:.3g} s to {:.3g} s, which added {}.',
+        'After {} {:.10g} the time per {} rose from {:.4g} s to {:.4g} s, which added {}.',
         if(drops.in_steps, 'step', 'epoch'), round(drops.from_position, 2), if(drops.in_steps, 'step', 'epoch'),
         drops.usual_pace, drops.slow_pace, spoken_time(drops.lost_seconds)
     ) as message,

@@ -3,16 +3,6 @@ series as (select * from stg_series where metric = 'train_loss' and grain <> 'ru
 summaries as (select * from metric_summary),
 pieces as (select * from int_curve_pieces),
 
-losses as (
-    -- Ratios mean nothing for a loss that can be negative, as in reinforcement learning.
-    select series.series_no, series.run_id, series.label, greatest(3, summaries.point_count // 100) as block_size
-    from series
-    join summaries using (series_id)
-    where summaries.point_count >= 18 and summaries.min_value >= 0
-        and series.run_id not in (select run_id from stg_series where metric like '%reward%')
-    qualify row_number() over (partition by series.run_id order by summaries.point_count desc, series.grain) = 1
-),
-
 still_good as (
     -- Their loss may have risen because a later stage added a term to it.
     select run_id
@@ -20,17 +10,29 @@ still_good as (
     where metric in ('val_accuracy', 'val_loss') and point_count >= 3 and abs(last_value - best_value) <= 0.1 * best_value
 ),
 
+losses as (
+    -- Ratios mean nothing for a loss that can be negative, as in reinforcement learning.
+    select
+        series.series_no, series.run_id, series.label,
+        greatest(3, summaries.point_count // 100)::integer as block_size,
+        series.run_id in (from still_good) as is_still_good
+    from series
+    join summaries using (series_id)
+    where summaries.point_count >= 18 and summaries.min_value >= 0
+        and series.run_id not in (select run_id from stg_series where metric like '%reward%')
+    qualify row_number() over (partition by series.run_id order by summaries.point_count desc, series.grain) = 1
+),
+
 blocks as (
     select
         series_no,
-        losses.run_id in (from still_good) as is_still_good,
         (sequence - 1) // block_size as block_no,
-        round(avg(logged_value), 9) as level,
+        avg(logged_value)::float::double as level,  -- without the digits that depend on the order of the sum
         min(logged_value) as low,
         max(logged_value) as high
     from points
     join losses using (series_no)
-    where isfinite(logged_value)
+    where logged_value <= 1e12
     group by all
 ),
 
@@ -52,9 +54,10 @@ compared as (
         min(low) over (partition by series_no order by block_no desc rows unbounded preceding) as lowest_from_here,
         count(*) over (partition by series_no order by block_no desc rows unbounded preceding) as blocks_left,
         -- At least half of the progress is lost for good.
-        blocks_left >= 3 and not is_still_good
+        blocks_left >= 3 and best_level > 0 and not is_still_good
             and lowest_from_here > greatest(2 * best_level, (start_level + best_level) / 2) as is_lasting
     from blocks
+    join (select series_no, is_still_good from losses) using (series_no)
     window
         recent as (partition by series_no order by block_no rows between 4 preceding and 1 preceding),
         so_far as (partition by series_no order by block_no rows unbounded preceding)
@@ -101,4 +104,6 @@ join losses using (series_no)
 join points on points.series_no = worst.series_no and points.logged_value = worst.high
     and (points.sequence - 1) // losses.block_size = worst.block_no
 join pieces using (piece_no)
+-- More spikes than these are the curve's own pattern, such as a sum that starts again each epoch.
+where worst.spike_count <= 5 or (worst.is_lasting and worst.blocks_left >= 10)
 qualify row_number() over (partition by losses.run_id order by points.sequence) = 1

@@ -32,10 +32,10 @@ first_past as (
 
 timed as (
     select
-        chosen.*, runs.experiment, runs.accelerator_count, runs.usd_per_hour, runs.price_basis, runs.time_coverage,
-        runs.wall_seconds,
+        chosen.*, runs.experiment, runs.accelerator_count, runs.usd_per_hour, runs.price_basis, runs.wall_seconds,
+        runs.logged_time_coverage,
         first_past.epoch, first_past.step, first_past.value,
-        case when runs.time_coverage = 'whole' then first_past.elapsed_seconds end as seconds
+        case when runs.logged_time_coverage = 'whole' then first_past.elapsed_seconds end as seconds
     from chosen
     join runs using (run_id)
     left join first_past on first_past.series_id = chosen.series_id
@@ -58,8 +58,8 @@ select
         when is_tied then 'Several series have this label. Ask for one by its metric in dim_series.'
         when higher_is_better is null then 'The metric has no known direction. Set higher_is_better in [[metric]].'
         when value is null then 'The run did not reach the target.'
-        when time_coverage = 'none' then 'The log has no clock.'
-        when time_coverage = 'partial' then 'The clock covers only part of the run. Add the logs of its start.'
+        when logged_time_coverage = 'none' then 'The log has no clock.'
+        when logged_time_coverage = 'partial' then 'The clock covers only part of the run. Add the logs of its start.'
         when seconds is null then 'The log does not say when this point came.'
         when usd_per_hour is null then 'The run has no price. Set accelerator or usd_per_hour in trainhouse.toml.'
     end as missing_reason

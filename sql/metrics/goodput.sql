@@ -1,5 +1,4 @@
 with runs as (select * from dim_run),
-facts as (select * from int_run_facts),
 parts as (select * from int_time_parts),
 breakdown as (select * from time_breakdown),
 
@@ -7,9 +6,8 @@ divisible as (
     -- Not when the log shows a part of a run whose whole duration comes from elsewhere.
     select run_id
     from parts
-    join facts using (run_id)
     join runs using (run_id)
-    where parts.is_divisible and facts.time_coverage = runs.time_coverage
+    where parts.is_divisible and runs.logged_time_coverage = runs.time_coverage
 ),
 
 totals as (

@@ -1,18 +1,16 @@
 with runs as (select * from dim_run),
-facts as (select * from int_run_facts),
 work as (select * from int_run_work),
 epochs as (select run_id, epoch, elapsed_seconds from fact_epoch),
 
 arms as (
     select
-        runs.*, work.batch_size, fact_precision_arm.epochs_completed, facts.time_coverage as logged_coverage,
+        runs.*, work.batch_size, fact_precision_arm.epochs_completed,
         dense_rank() over (
             partition by runs.experiment, runs.model, runs.dataset
             order by list_position(['fp32', 'tf32', 'fp64', 'amp', 'bf16', 'fp16'], runs.precision), runs.precision
         ) = 1 as is_baseline
     from fact_precision_arm
     join runs using (run_id)
-    join facts using (run_id)
     join work using (run_id)
 ),
 
@@ -63,7 +61,7 @@ select
     matched.matched_epoch,
     case when matched.matched_epoch is null then matched.last_step end as matched_step,
     coalesce(
-        case when baseline.logged_coverage = 'whole' and arm.logged_coverage = 'whole'
+        case when baseline.logged_time_coverage = 'whole' and arm.logged_time_coverage = 'whole'
             then arm_epoch.elapsed_seconds / positive(baseline_epoch.elapsed_seconds) end,
         case when baseline.time_coverage = 'whole' and arm.time_coverage = 'whole'
             and (matched.last_step is not null or arm.last_epoch = baseline.last_epoch)

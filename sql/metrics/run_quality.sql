@@ -1,7 +1,6 @@
 with series as (select * from dim_series),
 summaries as (select * from metric_summary),
 runs as (select * from dim_run),
-facts as (select * from int_run_facts),
 
 judged as (
     -- A score with no split, such as a detector's mAP, is taken to be an evaluation. A loss with none is not.
@@ -32,16 +31,15 @@ select
     summaries.last_value,
     summaries.best_epoch,
     summaries.best_step,
-    case when facts.time_coverage = 'whole' then summaries.best_elapsed_seconds end as seconds_to_best,
+    case when runs.logged_time_coverage = 'whole' then summaries.best_elapsed_seconds end as seconds_to_best,
     seconds_to_best / 3600 * runs.usd_per_hour as cost_to_best_usd,
     seconds_left(seconds_to_best, runs.wall_seconds) as seconds_after_best,
     seconds_after_best / 3600 * runs.usd_per_hour as cost_after_best_usd,
     runs.price_basis,
     case
         when summaries.best_value is null then 'No finite value was logged.'
-        else why_no_cost(facts.time_coverage, seconds_to_best, runs.usd_per_hour)
+        else why_no_cost(runs.logged_time_coverage, seconds_to_best, runs.usd_per_hour)
     end as missing_reason
 from judged
 join summaries using (series_id)
 join runs on runs.run_id = judged.run_id
-join facts on facts.run_id = judged.run_id

@@ -6,8 +6,8 @@ settings as (
         run_id,
         count(*) filter (not is_repeat_number) as setting_count,
         bool_or(name = 'mlperf.benchmark') as is_benchmark_result,
-        bit_xor(md5_number(name || '=' || value)) filter (not is_repeat_number) as fingerprint,
-        bit_xor(md5_number(name || '=' || value)) filter (is_repeat_number) as repeat_numbers
+        bit_xor(hash(name || '=' || value)) filter (not is_repeat_number) as fingerprint,
+        bit_xor(hash(name || '=' || value)) filter (is_repeat_number) as repeat_numbers
     from parameters
     group by run_id
 ),

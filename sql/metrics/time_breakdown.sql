@@ -16,8 +16,9 @@ fitted as (
     -- Timers can claim more than there was. Each part in turn gets at most what is left.
     select
         *,
-        sum(claimed) over (partition by run_id order by turn) as claimed_so_far,
-        to_microsecond(least(claimed_so_far, wall_seconds) - least(claimed_so_far - claimed, wall_seconds)) as seconds
+        least(claimed, wall_seconds) as capped,
+        sum(capped) over (partition by run_id order by turn) as claimed_so_far,
+        to_microsecond(least(claimed_so_far, wall_seconds) - least(claimed_so_far - capped, wall_seconds)) as seconds
     from claims
     where claimed > 0
 )

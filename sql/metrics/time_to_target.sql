@@ -1,7 +1,6 @@
 with targets as (select * from user_targets),
 profiles as (select run_id, location, experiment from int_run_profiles),
 runs as (select * from dim_run),
-facts as (select * from int_run_facts),
 series as (select * from dim_series),
 records as (select * from best_so_far),
 percent_series as (select series_id from run_curves where divisor = 100),
@@ -58,7 +57,7 @@ select
     point.epoch,
     point.step,
     point.value,
-    case when facts.time_coverage = 'whole' then point.seconds end as seconds_to_target,
+    case when runs.logged_time_coverage = 'whole' then point.seconds end as seconds_to_target,
     seconds_to_target / 3600 * runs.accelerator_count as accelerator_hours,
     seconds_to_target / 3600 * runs.usd_per_hour as cost_usd,
     seconds_left(seconds_to_target, runs.wall_seconds) as seconds_after_target,
@@ -68,9 +67,8 @@ select
         when chosen.is_tied then 'Several series have this label. Name one by its metric in dim_series.'
         when reached is null then 'The metric has no known direction. Set higher_is_better in [[metric]].'
         when not reached then 'The run did not reach the target.'
-        else why_no_cost(facts.time_coverage, seconds_to_target, runs.usd_per_hour)
+        else why_no_cost(runs.logged_time_coverage, seconds_to_target, runs.usd_per_hour)
     end as missing_reason
 from chosen
 join runs using (run_id)
-join facts using (run_id)
 left join first_past using (run_id, name, target)

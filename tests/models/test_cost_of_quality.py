@@ -1,8 +1,10 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from sql_rows import model_rows
 
 # $36 an hour is a cent a second.
-RUN = {"run_id": "a", "experiment": "e", "wall_seconds": 1000.0, "usd_per_hour": 36.0, "accelerator_count": 4}
-WHOLE = [{"run_id": "a", "time_coverage": "whole"}]
+RUN = {"run_id": "a", "experiment": "e", "wall_seconds": 1000.0, "usd_per_hour": 36.0, "logged_time_coverage": "whole"}
 
 
 def series(metric="val_accuracy", **more):
@@ -15,7 +17,6 @@ def curve(*points):
     key = {"series_id": "val_accuracy", "run_id": "a", "metric": "val_accuracy"}
     return {
         "dim_run": [RUN],
-        "int_run_facts": WHOLE,
         "dim_series": [series()],
         "metric_summary": [key | {"best_value": points[-1][1], "best_elapsed_seconds": points[-1][0]}],
         "best_so_far": [
@@ -32,7 +33,7 @@ def test_the_best_value_splits_the_cost_in_two():
 
 
 def test_a_run_whose_log_starts_at_a_resume_has_no_cost_to_its_best():
-    tables = curve((400, 0.8)) | {"int_run_facts": [{"run_id": "a", "time_coverage": "partial"}]}
+    tables = curve((400, 0.8)) | {"dim_run": [RUN | {"logged_time_coverage": "partial"}]}
 
     assert model_rows(
         "run_quality", "cost_to_best_usd, cost_after_best_usd, missing_reason like '%part%'", **tables
@@ -50,9 +51,11 @@ def test_only_held_out_metrics_tell_quality_and_accuracy_leads():
     ]
     summaries = [{"series_id": one["series_id"], "best_value": 0.5} for one in found]
 
-    assert model_rows(
-        "run_quality", "metric, is_main", dim_run=[RUN], int_run_facts=WHOLE, dim_series=found, metric_summary=summaries
-    ) == [("map", False), ("val_accuracy", True), ("val_loss", False)]
+    assert model_rows("run_quality", "metric, is_main", dim_run=[RUN], dim_series=found, metric_summary=summaries) == [
+        ("map", False),
+        ("val_accuracy", True),
+        ("val_loss", False),
+    ]
 
 
 def test_each_gain_is_priced_by_the_time_since_the_last():
@@ -115,6 +118,17 @@ def test_a_run_is_off_the_frontier_when_another_is_as_good_for_less():
     }
 
     assert frontier(results) == ({"cost"}, {"cheap": True, "twin": True, "dear": False, "best": True, "worse": False})
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 4)), min_size=2, max_size=8))
+def test_the_frontier_agrees_with_comparing_every_pair(pairs):
+    results = {str(n): (value, 1, cost) for n, (value, cost) in enumerate(pairs)}
+
+    def is_beaten(value, cost):
+        return any(other != (value, cost) and other[0] >= value and other[1] <= cost for other in pairs)
+
+    assert frontier(results)[1] == {str(n): not is_beaten(*pair) for n, pair in enumerate(pairs)}
 
 
 def test_a_lower_loss_is_the_better_one():

@@ -1,6 +1,6 @@
 from sql_rows import model_rows
 
-RUN = {"run_id": "a", "time_coverage": "whole", "usd_per_hour": 36.0, "accelerator_count": 4}
+RUN = {"run_id": "a", "logged_time_coverage": "whole", "usd_per_hour": 36.0, "accelerator_count": 4}
 ANSWER = "reached, epoch, seconds_to_target, accelerator_hours, cost_usd"
 
 
@@ -57,7 +57,7 @@ def test_a_partly_timed_run_cannot_win_as_the_cheapest():
     rows = answer(
         "'val_accuracy', 0.5",
         "reached, cost_usd, missing_reason like '%part%'",
-        RUN | {"time_coverage": "partial"},
+        RUN | {"logged_time_coverage": "partial"},
         best_so_far=records(0.9),
     )
 

@@ -19,6 +19,26 @@ def test_the_cause_beats_its_symptoms_and_ranks_are_counted():
     ) == [("out_of_memory", 2, 16, 10.0)]
 
 
+def test_a_failure_is_a_finding_with_its_cost_and_line():
+    failed = run("a", wall_seconds=600, price_basis="accelerator_estimate")
+    events = [incident("a", "out_of_memory", rank, line=rank + 7) for rank in range(4)]
+
+    assert model_rows(
+        "int_cost_findings",
+        "kind, severity, message, source_line",
+        through=["run_failure"],
+        dim_run=[failed],
+        int_events=events,
+    ) == [
+        (
+            "ended_early",
+            "error",
+            "The run failed after 10 min ($10.00, estimated). Cause: out_of_memory, on 4 ranks.",
+            7,
+        )
+    ]
+
+
 def test_an_incident_that_training_outlived_is_no_failure():
     events = [incident("a", "out_of_memory", ends_run_as=None)]
 

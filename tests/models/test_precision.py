@@ -6,7 +6,7 @@ def arm(name, precision, seconds_per_epoch=(), **more):
 
 
 def study(*arms):
-    shared = {"experiment": "e", "time_coverage": "whole"}
+    shared = {"experiment": "e", "time_coverage": "whole", "logged_time_coverage": "whole"}
     keys = [{"run_id": one["run_id"]} for one in arms]
     return {
         "through": ["fact_precision_arm", "precision_comparison"],
@@ -24,7 +24,6 @@ def study(*arms):
             for one in arms
             for n, own in enumerate(one["epoch_seconds"], 1)
         ],
-        "int_run_facts": [key | {"time_coverage": "whole"} for key in keys],
         "int_run_work": keys,
         "throughput": keys,
     }

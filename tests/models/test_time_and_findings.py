@@ -3,10 +3,12 @@
 from itertools import accumulate
 from math import nan
 
+import duckdb
 import pytest
 
 from building import built, query
 from sql_rows import model_rows
+from trainhouse.modeling.checks import load_checks
 
 
 def table(**columns):
@@ -60,6 +62,11 @@ LOGS = {
         train_loss=falling(6, 3.6), val_accuracy=[0.5, 0.9, 0.89, 0.9, 0.89, 0.901], epoch_time=[600] * 6
     ),
     "stuck": by_epoch(train_loss=falling(6, 3.7), val_accuracy=[0.1] * 6, epoch_time=[600] * 6),
+    "growing_images": by_epoch(train_loss=falling(12, 3.9), epoch_time=[100] * 6 + [300] * 6),
+    "slow_spell": by_epoch(train_loss=falling(12, 4.0), epoch_time=[100] * 6 + [300] * 3 + [100] * 3),
+    "tiny_loss": by_step([loss * 1e-12 for loss in falling(30, 4.1)]),
+    "running_sum": by_step([(1 + n % 12) ** 2 * (1 - n / 500) for n in range(96)]),
+    "bad_timer": by_epoch(train_loss=falling(4, 4.2), train_time=[100, 102, 100, 98], data_time=[150, 151, 150, 149]),
     "starved": by_epoch(train_loss=falling(4, 3.8), train_time=[100, 101, 100, 99], data_time=[50, 51, 50, 49]),
 }
 
@@ -94,15 +101,27 @@ def test_goodput_leaves_out_repeated_work_and_prices_it(ask):
     assert ask("timed", "goodput, is_upper_bound, lost_usd", "goodput") == [(0.5, False, 0)]
 
 
-def test_timers_that_claim_too_much_still_add_up_to_the_wall_time():
+@pytest.mark.parametrize("training", [90, 1e30])
+def test_timers_that_claim_too_much_still_add_up_to_the_wall_time(training):
     rows = model_rows(
         "time_breakdown",
         "part, seconds",
         dim_run=[{"run_id": "a", "wall_seconds": 100}],
-        int_time_parts=[{"run_id": "a", "validation": 30, "training": 90}],
+        int_time_parts=[{"run_id": "a", "validation": 30, "training": training}],
     )
 
     assert rows == [("training", 70.0), ("validation", 30.0)]
+
+
+@pytest.mark.parametrize(("seconds", "bad_rows"), [(100, 0), (90, 1)])
+def test_the_check_catches_parts_that_do_not_add_up(seconds, bad_rows):
+    (check,) = [check for check in load_checks() if check.name == "parts_add_up"]
+    tables = f"""
+        with dim_run(run_id, wall_seconds) as (values ('a', 100)),
+        time_breakdown(run_id, seconds) as (values ('a', {seconds}))
+    """
+
+    assert len(duckdb.sql(f"{tables} from ({check.sql})").fetchall()) == bad_rows
 
 
 def test_a_bare_duration_is_unaccounted_and_gives_no_goodput():
@@ -134,6 +153,8 @@ def test_the_steady_rate_leaves_out_warm_up_and_stalls(ask, name, overall, stead
             13,
             "After step 110 the time per step rose from 10 s to 20 s, which added 17 min",
         ),
+        ("slow_spell", "throughput_drop", 8, "After epoch 6 the time per epoch rose from 100 s to 300 s"),
+        ("bad_timer", "timer_inconsistent", 5, "600 s, more than the 400 s"),
         ("restarted", "work_repeated", 8, "repeated 7 min of work ($4.00)"),
         ("timed", "high_overhead", 5, "validation phase took 30 min, 45%"),
         ("starved", "slow_data_loading", 5, "50% of the train time"),
@@ -147,7 +168,20 @@ def test_a_fault_raises_one_finding_with_its_line_and_advice(ask, name, kind, li
     assert advice
 
 
-@pytest.mark.parametrize("name", ["healthy", "compiled", "one_stall", "noisy_batches", "more_confident", "erratic"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "healthy",
+        "compiled",
+        "one_stall",
+        "noisy_batches",
+        "more_confident",
+        "erratic",
+        "growing_images",
+        "tiny_loss",
+        "running_sum",
+    ],
+)
 def test_ordinary_training_raises_nothing(ask, name):
     assert ask(name, "run_name", "dim_run") == [(name,)]
     assert ask(name, "message", "finding") == []
