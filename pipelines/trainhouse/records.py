@@ -213,6 +213,7 @@ class Reading:
     sidecars: list[Sidecar] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
     partial: bool = False  # cut inside a record, or some records were unreadable
+    is_inferred: bool = False  # by a reader that is not of the INFERRED tier itself
     message: str | None = None  # for dim_source: what was passed over, and why
 
     def __bool__(self) -> bool:

@@ -2,15 +2,29 @@ with points as (select * from int_points where not is_replaced and isfinite(logg
 series as (select * from stg_series where higher_is_better is not null),
 pieces as (select * from int_curve_pieces),
 
-scored as (
-    select points.*, if(series.higher_is_better, points.logged_value, -points.logged_value) as score
+scored as not materialized (
+    select
+        points.*,
+        if(series.higher_is_better, points.logged_value, -points.logged_value) as score,
+        points.sequence // 16 as block
     from points
     join series using (series_no)
+),
+
+-- Sorting every point is slow, and most blocks of a noisy curve hold no record.
+record_blocks as (
+    select series_no, block
+    from (select series_no, block, max(score) as score from scored group by series_no, block)
+    qualify coalesce(
+        score > max(score) over (partition by series_no order by block rows between unbounded preceding and 1 preceding),
+        true
+    )
 ),
 
 records as (
     select *
     from scored
+    semi join record_blocks using (series_no, block)
     qualify coalesce(
         score > max(score) over (partition by series_no order by sequence rows between unbounded preceding and 1 preceding),
         true

@@ -1,6 +1,8 @@
 """The command line. Each module in `commands` is one command, and imports what is heavy only when it runs."""
 
+import gc
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -42,6 +44,8 @@ def create_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        # While Typer can still answer a closed pipe quietly.
+        result_callback=lambda *_, **__: sys.stdout.flush(),
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_overview)
@@ -52,6 +56,10 @@ def create_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Imports and matching make many objects that all stay alive; collecting as often as usual only costs time.
+    gc.set_threshold(100_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         create_app()(prog_name="trainhouse")
     except TrainhouseError as error:

@@ -5,6 +5,7 @@ import logging
 import dagster as dg
 
 from trainhouse.definitions.assets import ASSETS
+from trainhouse.definitions.unrecorded import unrecorded_instance
 from trainhouse.pipeline import Build
 
 
@@ -15,7 +16,7 @@ def materialize(build: Build) -> None:
         resources={"build": dg.ResourceDefinition.hardcoded_resource(build), "io_manager": dg.mem_io_manager},
         loggers={"silent": quiet},
     ).resolve_implicit_global_asset_job_def()
-    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+    with unrecorded_instance() as instance:
         try:
             job.execute_in_process({"loggers": {"silent": {}}}, instance=instance)
         except dg.DagsterError:

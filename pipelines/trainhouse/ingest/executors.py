@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from trainhouse import limits
 from trainhouse.errors import TrainhouseError
 from trainhouse.ingest.cluster import read_on_cluster
+from trainhouse.ingest.orphans import end_with
 from trainhouse.ingest.worker import Outcome, Request, Task, read_batch
 from trainhouse.lake.catalog import Shard
 
 Result = tuple[Shard, list[Outcome]]
 FILE_OVERHEAD_BYTES = 200_000  # opening and recognising a file takes about as long as reading this much
 BATCH_BYTES = 192 * limits.MIB
-WORTH_PROCESSES_BYTES = 48 * limits.MIB
+WORTH_SHARING_BYTES = 16 * limits.MIB
+WORTH_PROCESSES_FILES = 300
 
 
 def _effort(request: Request) -> int:
@@ -26,7 +29,7 @@ def default_workers() -> int:
 def batches(requests: list[Request], workers: int) -> list[list[Request]]:
     """Neighbouring files stay together, so that a run's points lie in few files of the lake."""
     total = sum(map(_effort, requests))
-    size = total if total < WORTH_PROCESSES_BYTES else min(BATCH_BYTES, total // (4 * workers))
+    size = total if total < WORTH_SHARING_BYTES else min(BATCH_BYTES, total // (4 * workers))
     groups: list[list[Request]] = []
     filled = size
     for request in requests:
@@ -42,9 +45,19 @@ def run_tasks(tasks: list[Task], workers: int, scheduler: str | None) -> Iterato
     """Results in the order of the tasks."""
     if scheduler and tasks:
         return read_on_cluster(tasks, scheduler)
-    if workers > 1 and len(tasks) > 1:
-        return _in_processes(tasks, min(workers, len(tasks)))
-    return map(read_batch, tasks)
+    if workers == 1 or len(tasks) <= 1:
+        return map(read_batch, tasks)
+    # Large files are read in polars, which runs beside other threads. Small ones cost Python's time, which does not.
+    is_many_files = sum(len(task.requests) for task in tasks) > WORTH_PROCESSES_FILES
+    return (_in_processes if is_many_files else _in_threads)(tasks, min(workers, len(tasks)))
+
+
+def _in_threads(tasks: list[Task], workers: int) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield from pool.map(read_batch, tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _in_processes(tasks: list[Task], workers: int) -> Iterator[Result]:
@@ -52,7 +65,8 @@ def _in_processes(tasks: list[Task], workers: int) -> Iterator[Result]:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     threads = str(max(1, default_workers() // workers))
-    pool = ProcessPoolExecutor(workers, env={"POLARS_MAX_THREADS": threads, "OPENBLAS_NUM_THREADS": "1"})
+    environment = {"POLARS_MAX_THREADS": threads, "OPENBLAS_NUM_THREADS": "1"}
+    pool = ProcessPoolExecutor(workers, initializer=end_with, initargs=(os.getpid(),), env=environment)
     try:
         yield from pool.map(read_batch, tasks)
     except BrokenProcessPool as error:

@@ -94,7 +94,7 @@ def _read(request: Request, writer: ShardWriter) -> tuple[Outcome, Rows, list[tu
             "partial" if reading.partial else "ingested",
             reading.message or ("it ends inside a record; its whole records were read." if reading.partial else None),
             format_.name,
-            format_.tier == Tier.INFERRED,
+            reading.is_inferred or format_.tier == Tier.INFERRED,
             reading_id,
             stored.content_hash(file.size),
             extends,

@@ -94,7 +94,7 @@ CATALOG_TABLES: dict[str, Schema] = {
         "is_inferred": pl.Boolean,
         "forgotten": pl.List(pl.Int64),
     },
-    "assignments": {**columns(pl.String, "source_id run_id"), **columns(pl.Int64, "ordinal born_in")},
+    "assignments": {**columns(pl.String, "source_id birthmark run_id"), **columns(pl.Int64, "ordinal born_in")},
     "aliases": columns(pl.String, "old_run_id run_id"),
     "builds": {
         "build_id": pl.Int64,

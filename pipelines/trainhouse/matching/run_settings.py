@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from trainhouse.matching.runs import Run
+from trainhouse.matching.tellings import Told
 from trainhouse.settings.scope import SettingsFile, SettingsTree, folder_fields, matches
 
 Values = dict[str, Any]
@@ -15,7 +16,7 @@ def settings_for(run: Run, run_name: str, tree: SettingsTree) -> tuple[Values, V
     """The values that beat the log, and those that only fill its gaps."""
     paths: dict[int, list[str]] = {}
     files = {}
-    for told in (*run.tellings, *run.sidecars):
+    for told in _where_they_are_now([*run.tellings, *run.sidecars]):
         for file, path in tree.above(told.source.location, told.source.is_present):
             files[id(file)] = file
             paths.setdefault(id(file), []).append(path)
@@ -30,6 +31,12 @@ def settings_for(run: Run, run_name: str, tree: SettingsTree) -> tuple[Values, V
             if is_named and any(matches(path, entry.match) for path in below):
                 _update(overrides, entry.model_dump(exclude_none=True, exclude={"match", "name"}))
     return overrides, defaults_of(weakest_first)
+
+
+def _where_they_are_now(tellings: list[Told]) -> list[Told]:
+    """Without the old places of moved files, whose vanished settings would beat the ones the user can edit."""
+    present = {(told.stem, told["birthmark"]) for told in tellings if told.source.is_present}
+    return [told for told in tellings if told.source.is_present or (told.stem, told["birthmark"]) not in present]
 
 
 def defaults_of(weakest_first: Iterable[SettingsFile]) -> Values:

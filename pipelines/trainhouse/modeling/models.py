@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import duckdb
 import yaml
@@ -74,25 +73,11 @@ def _load(path: Path, connection: duckdb.DuckDBPyConnection) -> Model:
 
 
 def tables_in(sql: str, connection: duckdb.DuckDBPyConnection) -> tuple[str, ...]:
-    tree = json.loads(
-        connection.execute("select json_serialize_sql(?, skip_null := true, skip_empty := true)", [sql]).fetchall()[0][
-            0
-        ]
-    )
-    if tree["error"]:
-        raise ValueError(f"{tree['error_message']} in:\n{sql}")
-    own = set(re.findall(r"(\w+)(?:\s*\([\w\s,]*\))?\s+as\s+(?:(?:not\s+)?materialized\s+)?\(", sql))
-    return tuple(sorted(set(_table_names(tree)) - own))
-
-
-def _table_names(node: Any) -> Iterator[str]:
-    if isinstance(node, dict):
-        if node.get("type") == "BASE_TABLE":
-            yield node["table_name"]
-        node = list(node.values())
-    for child in node:
-        if isinstance(child, dict | list):
-            yield from _table_names(child)
+    """The names in DuckDB's own parse of the query, less those of its CTEs."""
+    ((tree,),) = connection.execute("select json_serialize_sql(?, skip_null := true)", [sql]).fetchall()
+    if tree.startswith('{"error":true'):
+        raise ValueError(f"{json.loads(tree)['error_message']} in:\n{sql}")
+    return tuple(sorted(set(re.findall(r'"table_name":"(\w+)"', tree)) - set(re.findall(r'"key":"(\w+)"', tree))))
 
 
 def macro_definitions() -> str:

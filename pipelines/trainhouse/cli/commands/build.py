@@ -42,24 +42,24 @@ def build(
     import orjson
 
     from trainhouse.api import run_build
-    from trainhouse.cli.summary import print_summary
+    from trainhouse.cli.summary import print_summary, warn_of_rejected
+    from trainhouse.ingest.finding_lake import default_paths
 
     if from_lake and paths:
         raise UsageError("--from-lake reads no logs. Leave out the paths, or the option.")
-    given = () if from_lake else tuple(paths or BuildOptions.paths)
+    given = () if from_lake else tuple(paths or default_paths(warehouse, lake))
+    if not given and not from_lake:
+        print("There is no `raw` folder here, so no logs are read: building from the lake alone.", file=sys.stderr)
     options = BuildOptions(given, warehouse, lake, workers, scheduler, _bytes(memory), wait, rebuild=from_lake)
     with _progress(sys.stderr.isatty() and summary is not False) as on_progress:
         result = run_build(options, on_progress)
+    if not as_json and (summary or (summary is None and (sys.stdout.isatty() or sys.stderr.isatty()))):
+        print_summary(result)
+    else:
+        warn_of_rejected(result)
     if as_json:
         print(orjson.dumps(asdict(result), default=str).decode())
-    elif summary or (summary is None and (sys.stdout.isatty() or sys.stderr.isatty())):
-        print_summary(result)
     if strict and result.files_rejected:
-        print(
-            f"{result.files_rejected} rejected. To see why: trainhouse sql "
-            "\"select path, message from dim_source where status = 'rejected'\"",
-            file=sys.stderr,
-        )
         raise typer.Exit(1)
 
 

@@ -29,7 +29,7 @@ from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 EPOCH_TIME, STEP_TIME = "epoch time", "time per step"
 EARLY_STOP = r"Epoch \d+: early stopping"
-BAR = re.compile(rf"\d+/\d+ (?:\[[=>.]+\] - |{KERAS3_BAR})")
+BAR = re.compile(rf"/(?<=\d/)\d+ (?:\[[=>.]+\] - |{KERAS3_BAR})")
 ROUNDING_MATTERS_BELOW_SECONDS = 10
 
 

@@ -25,12 +25,9 @@ TQDM_CLOCK = r"\[[0-9]+:[0-9:]+[<,](?:[^\[\]\r]|\[[^\[\]\r]*\])*\]"
 TQDM = rf"(?:[0-9]+%(?:\|[^|\r]*\|)? *{AMOUNT}/{AMOUNT}|\|[^|\r]*\| *[0-9]+/[0-9?]+|{AMOUNT}[A-Za-z]+) {TQDM_CLOCK}"
 KERAS_BAR = r"^[0-9]+/(?:[0-9]+ (?:\[[=>.]+\]|━+)|Unknown )"
 # Several searches for one literal each are far faster than one search for any of them.
-MAY_HAVE_BARS = pl.any_horizontal(
+BRACKETED_BAR = pl.any_horizontal(
     pl.first().str.contains(r"<(?:[0-9]{2}:|\?)"),
-    *(
-        pl.first().str.contains(hint, literal=True)
-        for hint in ("it/s", "s/it", "/s]", "[=", "[>", "[.", "━", "\b", "/Unk")
-    ),
+    *(pl.first().str.contains(hint, literal=True) for hint in ("it/s", "s/it", "/s]", "[=", "[>", "[.")),
 )
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
@@ -51,7 +48,7 @@ class Console:
         return cls(lambda: iter([text]))
 
     def chunks(self, may_matter: Callable[[str, int, int], bool] | None = None) -> Iterator[pl.DataFrame]:
-        """At least one frame of clean rows, some 16 MB each, so that a file of any size fits in memory.
+        """At least one frame of clean rows, some 4 MB each, so that a file of any size fits in memory.
 
         `may_matter(raw text, first line, last line)` lets a second pass over a large file leave chunks out.
         """
@@ -146,7 +143,7 @@ class Cursor:
             whole = whole.str.replace_all(ESCAPES, "")
         if "\xa0" in text:
             whole = whole.str.replace_all("\xa0", " ", literal=True)
-        has_bars = whole.to_frame().select_seq(MAY_HAVE_BARS).item()
+        has_bars = _may_have_bars(text, whole)
         if has_bars:
             whole = whole.str.replace_all(r"\x08+", "\r").str.replace_all(TQDM, "$0\r")
         lines = whole.str.split("\n").explode()
@@ -174,6 +171,13 @@ class Cursor:
             lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
             parted = parted.with_columns(pl.coalesce(prefix, lone))
         return parted.filter(text != "").collect(engine="in-memory")
+
+
+def _may_have_bars(text: str, whole: pl.Series) -> bool:
+    """Searching for one character is next to free, and rules out most of the longer searches."""
+    if "━" in text or "\b" in text or ("U" in text and whole.str.contains("/Unk", literal=True).item()):
+        return True
+    return "[" in text and bool(whole.to_frame().select_seq(BRACKETED_BAR).item())
 
 
 def _check_line_length(text: str, first_line: int) -> None:

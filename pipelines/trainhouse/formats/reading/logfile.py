@@ -21,7 +21,7 @@ from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.console_text import Console
 
 HEAD_BYTES = 64 * 1024
-BLOCK_BYTES = 16 * limits.MIB
+BLOCK_BYTES = 4 * limits.MIB
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b\x08": lambda stored: gzip.GzipFile(fileobj=stored),
     b"BZh": bz2.BZ2File,
