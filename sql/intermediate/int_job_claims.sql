@@ -23,6 +23,8 @@ select
     tellings.run_id,
     tellings.attempt,
     claims.*,
+    bool_or(regexp_full_match(claims.job_id, '\d+_\d+')) over (partition by telling_id, split_part(claims.job_id, '_', 1))
+        and not contains(claims.job_id, '_') as has_task_beside,
     tellings.source_id,
     tellings.first_line,
     coalesce(settings.cluster, tellings.cluster) as cluster,

@@ -12,11 +12,18 @@ known_as as (
     select job_key, true, split_part(job_id, '_', 1) from jobs where regexp_full_match(job_id, '\d+_\d+')
 ),
 
+offered as (
+    -- The 48203 of `slurm-48203_5.out` may be a plain job, but it is no other task of that array.
+    select known_as.*, unnest(if(regexp_full_match(jobs.job_id, '\d+_\d+'), [false], [false, true])) as has_task_beside
+    from known_as
+    join jobs using (job_key)
+),
+
 compared as (
     select
         claims.* exclude (job_id, cluster, owner),
         claims.job_id as claimed_id,
-        known_as.is_array_id,
+        offered.is_array_id,
         jobs.job_key, jobs.job_id, jobs.cluster, jobs.start_time,
         coalesce(claims.logged_time, claims.rough_time) as run_time,
         greatest(jobs.start_time - coalesce(claims.last_logged_time, run_time), run_time - jobs.end_time) / 86400 as days_apart,
@@ -26,7 +33,7 @@ compared as (
         jobs.has_ended and attempts.wall_seconds > 1.1 * jobs.seconds + 60 as outlasts_job,
         coalesce(not is_same_cluster or (claims.logged_time is not null and days_apart > 2), false) as is_contradicted
     from claims
-    join known_as using (job_id)
+    join offered using (job_id, has_task_beside)
     join jobs using (job_key)
     join sources on sources.source_id = claims.source_id
     left join attempts on attempts.run_id = claims.run_id and attempts.attempt = claims.attempt

@@ -2,6 +2,7 @@ with jobs as (select * from int_jobs),
 shares as (select * from int_job_shares),
 runs as (select * from int_run_profiles),
 accelerators as (select * from accelerator_names),
+instances as (select * from stg_instances),
 
 members as (
     select
@@ -25,12 +26,6 @@ of_runs as (
         weighted_avg(columns(['set_usd_per_accelerator_hour', 'default_usd_per_accelerator_hour']), share) as '\0'
     from members
     group by job_key
-),
-
-instances as (
-    select lower(instance_type) as instance_type, min(accelerator) as accelerator, max(accelerator_count) as accelerator_count
-    from stg_list_prices
-    group by all
 ),
 
 equipped as (

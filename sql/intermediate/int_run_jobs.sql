@@ -11,18 +11,21 @@ joined as (
         shares.*, spans.attempt_count, spans.from_start, jobs.* exclude (job_key),
         -- The later parts of a heterogeneous job run beside its first.
         regexp_matches(jobs.job_id, '\+[1-9]') as is_later_part,
+        (sum(jobs.accelerator_count) over all_parts)::bigint as total_accelerators,
+        (sum(jobs.node_count) over all_parts)::bigint as total_nodes,
         row_number() over (partition by run_id order by jobs.accelerator_count desc nulls last, jobs.start_time, job_key) as size_rank
     from shares
     join jobs using (job_key)
     join spans using (run_id)
+    window all_parts as (partition by run_id, split_part(jobs.job_id, '+', 1))
 )
 
 select
     run_id,
     count(*) as job_count,
     arg_min(columns(['owner', 'cluster', 'experiment', 'accelerator', 'instance_type']), size_rank),
-    max(accelerator_count) filter (holds_all_devices or accelerator_count = 0) as accelerator_count,
-    max(positive(node_count)) filter (holds_all_devices) as node_count,
+    max(total_accelerators) filter (holds_all_devices or total_accelerators = 0) as accelerator_count,
+    max(positive(total_nodes)) filter (holds_all_devices) as node_count,
     bool_or(not holds_all_devices) as shares_devices,
     from_unix(min(start_time) filter (attempts[1] = 1)) as started_at,
     from_unix(min(start_time)) as first_job_at,

@@ -3,13 +3,7 @@ names as (select * from run_names),
 settings as (select * from run_settings),
 jobs as (select * from int_run_jobs),
 accelerators as (select * from accelerator_names),
-list_prices as (select * from stg_list_prices),
-
-instances as (
-    select lower(instance_type) as instance_type, min(accelerator) as accelerator, max(accelerator_count) as accelerator_count
-    from list_prices
-    group by all
-),
+instances as (select * from stg_instances),
 
 merged as (
     -- [[run]] beats the log and the job, and [defaults] fill what is left.

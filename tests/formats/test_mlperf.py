@@ -135,7 +135,7 @@ def test_points_before_the_start_or_after_the_stop_are_off_the_clock():
 
 
 def test_outside_a_submission_the_platform_names_the_hardware():
-    text = record(0, "submission_platform", "2xNVIDIA DGX H100") + run("resnet")
+    text = run("resnet", *[record(6, "cache_size", 1)] * 20, record(7, "submission_platform", "2xNVIDIA DGX H100"))
 
     (loose,) = read_text(text, "/logs/result_0.txt")[1].tellings
     (submitted,) = tellings(text)

@@ -157,6 +157,13 @@ def test_runs_side_by_side_share_a_job_by_their_accelerators():
     assert rows_of("dim_run", "accelerator_count, usd_per_hour, cost_usd", shared, **tables) == [(1, 2, 8), (3, 6, 24)]
 
 
+def test_a_run_holds_all_parts_of_a_heterogeneous_job_at_once():
+    parts = job("new", 0, 1, "7+0", accelerator_count=2), job("new", 0, 1, "7+1", accelerator_count=4)
+    tables = runs(("7", None, [(0, 1)], None))
+
+    assert rows_of("dim_run", "accelerator_count, allocated_seconds, cost_usd", *parts, **tables) == [(6, 3600, 12)]
+
+
 def test_a_run_without_a_job_spends_on_the_days_of_its_attempts():
     tables = runs((None, 23, [(0, 2), (72, 1)], 1))
 

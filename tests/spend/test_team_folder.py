@@ -60,6 +60,7 @@ LOGS = {
     "billed/48150.err": history(2.78, 820),
     "cpu/slurm-48160.out": history(2.89, 830),
     "array/train.log": "SLURM_JOB_ID=48174\n" + history(2.91, 840),
+    "unexported/slurm-48170_5.out": history(3.46, 900),
     "old/slurm-48180.out": history(3.02, 900, prefix="2024-01-05 1{}:00:00 "),
     "discount/slurm-48190.out": history(3.13, 850),
     "discount/trainhouse.toml": "[[price]]\nusd_per_accelerator_hour = 0.5\n",
@@ -144,6 +145,11 @@ def test_an_array_task_is_found_by_the_raw_id_that_its_log_prints(team):
     assert of(team, "array", "job_id", "fact_attempt") == [("48170_3",)]
 
 
+def test_a_task_that_no_export_lists_is_not_joined_to_another_of_its_array(team):
+    assert of(team, "unexported", "job_count, cost_usd") == [(0, 2)]
+    assert of(team, "unexported", "job_id", "fact_attempt") == [("48170_5",)]
+
+
 def test_a_log_from_another_year_is_not_joined_to_the_job_that_reuses_its_id(team):
     assert of(team, "old", "job_count, year(started_at)") == [(0, 2024)]
     assert ("job_mismatch",) in of(team, "old", "kind", "finding")
@@ -168,5 +174,6 @@ def test_a_job_with_no_log_still_counts(team):
 def test_a_fresh_build_gives_the_same_spend(team, tmp_path):
     build(team.parent / "logs", tmp_path)
 
+    fresh, grown = public_rows(tmp_path), public_rows(team)
     for table in ("fact_spend", "bridge_run_job", "dim_run"):
-        assert public_rows(tmp_path)[table] == public_rows(team)[table]
+        assert fresh[table] == grown[table]
