@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,20 +18,25 @@ import polars as pl
 from trainhouse import limits
 from trainhouse.errors import TrainhouseError, UsageError
 from trainhouse.fingerprint import PACKAGE, fingerprint
+from trainhouse.ingest.cluster import CLUSTER_WORKERS
 from trainhouse.ingest.executors import default_workers
+from trainhouse.ingest.finding_lake import existing_lake, open_lake
 from trainhouse.ingest.forgetting import forget_runs
 from trainhouse.ingest.listing import Listing, list_paths
 from trainhouse.ingest.settings_files import settings_tree
+from trainhouse.ingest.shard_writer import storable
 from trainhouse.ingest.update import Changes, update_lake
 from trainhouse.lake.catalog import Lake
-from trainhouse.lake.schema import CATALOG_TABLES, frame_of
-from trainhouse.lake.store import is_url
+from trainhouse.lake.schema import CATALOG_TABLES, columns, frame_of
+from trainhouse.lake.store import StoreError, is_url, location_of
 from trainhouse.modeling.inputs import Inputs, match_lake, model_inputs
 from trainhouse.modeling.models import SQL_FOLDER, load_models
 from trainhouse.modeling.runner import Modelled, Runner
 from trainhouse.modeling.session import load_frame, open_session
 from trainhouse.options import BuildOptions
+from trainhouse.redaction import redact
 from trainhouse.warehouse.folder import WarehouseFolder
+from trainhouse.warehouse.run_lookup import find_run
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, how much of it is done, and of how much."""
@@ -48,7 +55,7 @@ class Build:
 
     @cached_property
     def build_id(self) -> int:
-        return int(self.lake.catalog("builds").select(pl.col("build_id").max()).item() or 0) + 1
+        return _next_build_id(self.lake)
 
     @cached_property
     def listing(self) -> Listing:
@@ -57,7 +64,7 @@ class Build:
 
     @cached_property
     def changes(self) -> Changes:
-        workers = self.options.workers or default_workers()
+        workers = self.options.workers or (CLUSTER_WORKERS if self.options.scheduler else default_workers())
         progress = partial(self.on_progress, "Reading logs")
         return update_lake(self.lake, self.listing, self.build_id, workers, self.options.scheduler, progress)
 
@@ -96,12 +103,19 @@ class Build:
     @cached_property
     def modelled(self) -> Modelled:
         inputs = self.inputs
-        return Runner(self._connection, self.lake, self._sql_memory).run(
-            inputs, partial(self.on_progress, "Modelling runs")
-        )
+        runner = Runner(self._connection, self.lake, self._sql_memory)
+        try:
+            return runner.run(inputs, partial(self.on_progress, "Modelling runs"))
+        except duckdb.Error as error:
+            points = (file.name for shard in self.lake.shards for file in shard.points)
+            for name in (name for name in points if name in str(error)):
+                self.lake.store.read_frame(name)  # says so if the file is damaged
+            raise
 
     def forget(self, run_ids: set[str]) -> None:
-        forget_runs(self.lake, match_lake(self.lake, self.lake.sources(), self.build_id).runs, run_ids)
+        matched = match_lake(self.lake, self.lake.sources(), self.build_id)
+        self.lake.commit(None, **matched.catalog)
+        forget_runs(self.lake, matched.runs, run_ids)
 
     def publish(self) -> None:
         self.modelled.require_passed()
@@ -112,8 +126,26 @@ class Build:
         self._connection.execute("checkpoint draft; reset search_path; detach draft")
         self.folder.publish(self._version)
         self.is_published = True
-        self.lake.commit(builds=builds)
+        with suppress(StoreError):  # the warehouse is out, so the build has succeeded; the next one tidies up
+            self.lake.commit(builds=builds)
+            self.lake.sweep()
+
+    def claim_lake(self) -> None:
+        """Commit first, so that any other build of this lake fails rather than commits files that are swept away."""
+        try:
+            self.record("interrupted")  # stands if the build is killed
+        except StoreError:
+            self.lake.sweep()  # the debris of a killed build may be what fills the disk
+            self.record("interrupted")
         self.lake.sweep()
+
+    def fail(self, error: Exception) -> None:
+        shutil.rmtree(self.folder.scratch, ignore_errors=True)
+        if self.lake.is_current and not self.is_published:
+            self.lake = Lake(self.lake.store.url)  # as last committed, without this build's loose shards
+            self.lake.sweep()
+            self.record("failed", storable(redact(str(error))))
+            self.lake.sweep()
 
     def record(self, outcome: str, message: str | None = None) -> None:
         self.lake.commit(builds=self._builds(outcome, message))
@@ -138,24 +170,39 @@ def open_build(options: BuildOptions, on_progress: Progress = lambda stage, done
     """Hold the warehouse for one build, and record how it ended."""
     folder = WarehouseFolder(Path(options.warehouse))
     for path in options.paths:
-        if not is_url(path) and not Path(path).exists():
+        if not is_url(location := location_of(path)) and not os.path.exists(location):  # noqa: PTH110
             raise UsageError(f"{path}: no such file or folder. Give the folder that holds your logs, or mount it.")
+    if not options.paths:
+        existing_lake(folder, options.lake)
     with explained(folder.path), folder.held(options.wait_seconds), ExitStack() as resources:
-        lake = Lake(folder.lake_url(options.lake))
-        lake.sweep()
-        lake.commit()
-        build = Build(options, folder, lake, resources, on_progress)
-        # Stands if the build is killed.
-        build.record("interrupted")
+        build = Build(options, folder, open_lake(folder, options.lake), resources, on_progress)
+        build.claim_lake()
         try:
             yield build
         except Exception as error:
+            resources.close()
             with suppress(OSError, TrainhouseError):
-                build.lake = Lake(lake.store.url)  # as last committed, without this build's loose shards
-                build.lake.sweep()
-                if not build.is_published:
-                    build.record("failed", str(error)[: limits.MAX_STORED_TEXT_CHARS])
+                build.fail(error)
             raise
+
+
+def runs_in_lake(warehouse: str, wanted: list[str]) -> dict[str, str]:
+    """The id and name of each run meant. The lake also knows the runs that a failed build left unpublished."""
+    lake = existing_lake(WarehouseFolder(Path(warehouse)))
+    matched = match_lake(lake, lake.sources(), _next_build_id(lake))
+    names = {run.run_id: name for run, name in matched.names.items()}
+    with duckdb.connect() as connection:
+        load_frame(
+            connection,
+            "dim_run",
+            pl.DataFrame(list(names.items()), columns(pl.String, "run_id run_name"), orient="row"),
+        )
+        load_frame(connection, "run_alias", matched.catalog["aliases"])
+        return {(run_id := find_run(connection, text)): names[run_id] for text in wanted}
+
+
+def _next_build_id(lake: Lake) -> int:
+    return int(lake.catalog("builds").select(pl.col("build_id").max()).item() or 0) + 1
 
 
 @contextmanager

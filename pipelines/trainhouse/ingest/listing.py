@@ -3,13 +3,15 @@
 import os
 import posixpath
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from trainhouse.errors import TrainhouseError, UsageError
-from trainhouse.lake.store import is_url, open_filesystem
+from trainhouse.lake.store import OBJECT_STORES, as_os_errors, is_url, location_of, open_filesystem
 from trainhouse.settings.parsing import FILE_NAME
 
 SKIPPED_FOLDERS = frozenset(
@@ -17,6 +19,8 @@ SKIPPED_FOLDERS = frozenset(
 )
 # A folder that holds one of these is a virtual environment or a warehouse.
 FOLDER_MARKERS = frozenset({"pyvenv.cfg", "conda-meta", ".trainhouse"})
+# What the stores call the things that change with a file's content.
+CHANGE_MARKS = ("ETag", "etag", "generation", "mtime", "created")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,27 +41,30 @@ class ListedFile:
 @dataclass
 class Listing:
     files: dict[str, ListedFile] = field(default_factory=dict)
-    covered: list[str] = field(default_factory=list)  # what is missing at or below these is gone
-    unreadable: list[str] = field(default_factory=list)  # but of what is below these, nothing is known
+    covered: set[str] = field(default_factory=set)  # what is missing at or below these is gone
+    unreadable: set[str] = field(default_factory=set)  # but of what is below these, nothing is known
 
     def shows_gone(self, location: str) -> bool:
-        def within(places: list[str]) -> bool:
-            return any(location == place or location.startswith(f"{place.rstrip('/')}/") for place in places)
+        return location not in self.files and _within(location, self.covered) and not _within(location, self.unreadable)
 
-        return location not in self.files and within(self.covered) and not within(self.unreadable)
+
+def _within(location: str, places: Collection[str]) -> bool:
+    while location and location not in places:
+        location = location.rpartition("/")[0]
+    return bool(location) or "/" in places
 
 
 def list_paths(paths: list[str], never_read: list[str]) -> Listing:
     """`never_read` are the warehouse's own folders."""
     listing = Listing()
     for path in paths:
-        location = path.rstrip("/") if is_url(path) else Path(path).resolve().as_posix()
-        if any(location == own or location.startswith(f"{own}/") for own in never_read):
+        location = location_of(path)
+        if _within(location, never_read):
             raise UsageError(f"{path} is inside the warehouse. Keep logs and --warehouse in different folders.")
-        lister = _list_remote if is_url(path) else _list_local
+        lister = _list_remote if is_url(location) else _list_local
         for file in lister(path, location, never_read, listing):
             listing.files.setdefault(file.location, file)
-        listing.covered.append(location)
+        listing.covered.add(location)
     return listing
 
 
@@ -65,7 +72,7 @@ def _list_local(given: str, location: str, never_read: list[str], listing: Listi
     path = Path(location)
     if not path.is_dir():
         settings = path.with_name(FILE_NAME)
-        listing.covered.append(settings.as_posix())
+        listing.covered.add(settings.as_posix())
         yield from (_stat(file.as_posix(), path.parent.as_posix()) for file in (path, settings) if file.exists())
         return
     visited, folders = {location}, [location]
@@ -80,7 +87,7 @@ def _list_local(given: str, location: str, never_read: list[str], listing: Listi
             continue
         folder = folders.pop()
         real = os.path.realpath(folder)
-        if (real in visited and folder != location) or real in never_read:
+        if (real in visited and folder != location) or _within(real, never_read):
             continue
         visited.add(real)
         try:
@@ -88,7 +95,7 @@ def _list_local(given: str, location: str, never_read: list[str], listing: Listi
         except OSError as error:
             if folder == location:
                 raise TrainhouseError(f"{given}: cannot list this folder: {error.strerror}.") from error
-            listing.unreadable.append(folder)
+            listing.unreadable.add(folder)
             yield ListedFile(folder, location, problem=unreadable(error), is_error=True)
             continue
         if folder != location and any(entry.name in FOLDER_MARKERS for entry in entries):
@@ -118,24 +125,49 @@ def _stat(location: str, root: str) -> ListedFile:
 
 
 def _list_remote(given: str, location: str, never_read: list[str], listing: Listing) -> Iterator[ListedFile]:
-    filesystem = open_filesystem(location)
     try:
-        is_file = filesystem.info(location)["type"] == "file"
-        found: dict[str, dict[str, Any]] = filesystem.find(location, detail=True)
-    except FileNotFoundError as error:
-        raise UsageError(f"{given}: no such file or folder. Check the address and your credentials.") from error
-    except Exception as error:  # each store has its own exceptions
+        with as_os_errors():
+            filesystem = open_filesystem(location)
+            root, found = _remote_files(filesystem, location, listing)
+    except FileNotFoundError:
+        raise UsageError(f"{given}: no such file or folder. Check the address and your credentials.") from None
+    except OSError as error:
         raise TrainhouseError(
-            f"{given}: the listing failed ({error}). Nothing was changed.\nCheck the store and your credentials."
-        ) from error
+            f"{given}: the listing failed ({error}). The last warehouse stays.\nCheck the store and your credentials."
+        ) from None
+    marked = {
+        place.partition(f"/{mark}")[0] for place in found for mark in FOLDER_MARKERS if f"/{mark}/" in f"{place}/"
+    }
+    skipped = {*never_read, *(folder for folder in marked if len(folder) > len(root))}
+    for place, info in found.items():
+        if not _within(place, skipped) and SKIPPED_FOLDERS.isdisjoint(place.removeprefix(root).split("/")):
+            stamp = ":".join(str(info[key]) for key in CHANGE_MARKS if key in info) or filesystem.ukey(place)
+            modified = info.get("LastModified", info.get("mtime"))
+            seconds = modified.timestamp() if isinstance(modified, datetime) else None
+            yield ListedFile(place, root, info["size"], stamp, seconds)
+
+
+def _remote_files(filesystem: Any, location: str, listing: Listing) -> tuple[str, dict[str, dict[str, Any]]]:
+    """The root, and the store's description of each file by its URL."""
+    info = filesystem.info(location)
+    if info["type"] == "file":
+        root, found = posixpath.dirname(location), {location: info}
+        listing.covered.add(settings := f"{root}/{FILE_NAME}")
+        with suppress(FileNotFoundError):
+            found[settings] = filesystem.info(settings)
+        return root, found
     base = filesystem._strip_protocol(location)
-    root = posixpath.dirname(location) if is_file else location
-    places = {location + name.removeprefix(base): info for name, info in found.items() if info["type"] == "file"}
-    marked = [posixpath.dirname(place) for place in places if posixpath.basename(place) in FOLDER_MARKERS]
-    skipped = tuple(f"{folder}/" for folder in (*never_read, *marked) if folder != location)
-    for place, info in places.items():
-        if not place.startswith(skipped) and SKIPPED_FOLDERS.isdisjoint(place.removeprefix(root).split("/")):
-            marks = [str(info[key]) for key in ("ETag", "etag", "generation", "mtime", "created") if key in info]
-            modified = info.get("LastModified")
-            stamp = ":".join(marks) or filesystem.ukey(place)
-            yield ListedFile(place, root, info["size"], stamp, modified.timestamp() if modified else None)
+    is_flat = location.startswith(OBJECT_STORES)
+    entries = filesystem.find(location, detail=True).values() if is_flat else _walk(filesystem, base)
+    # A key that ends in a slash is a console's stand-in for a folder.
+    files = (entry for entry in entries if entry["type"] == "file" and not entry["name"].endswith("/"))
+    return location, {location + entry["name"].removeprefix(base): entry for entry in files}
+
+
+def _walk(filesystem: Any, folder: str) -> Iterator[dict[str, Any]]:
+    """fsspec's own walk passes over a folder that fails to list, which would look like deleted logs."""
+    for entry in filesystem.ls(folder, detail=True):
+        if entry["type"] != "directory":
+            yield entry
+        elif entry["name"].rstrip("/") != folder.rstrip("/"):
+            yield from _walk(filesystem, entry["name"])

@@ -1,15 +1,12 @@
 """Read what is new or changed, and commit it to the lake."""
 
-import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
-from trainhouse.fingerprint import PACKAGE, fingerprint
-from trainhouse.formats.registry import plugged_in
 from trainhouse.ingest.executors import batches, run_tasks
 from trainhouse.ingest.listing import ListedFile, Listing
+from trainhouse.ingest.reader_version import reader_fingerprint
 from trainhouse.ingest.settings_files import FORMAT_NAME, read_settings, settings_tree
 from trainhouse.ingest.versions import Versions
 from trainhouse.ingest.worker import Outcome, Request, Task
@@ -29,13 +26,6 @@ class Changes:
     files_new: int = 0
     files_changed: int = 0
     files_gone: int = 0
-
-
-@cache
-def reader_fingerprint() -> str:
-    own = ("formats", "vocabulary", "hardware", "ingest", "records.py", "limits.py", "redaction.py")
-    plugins = (inspect.getsourcefile(format_.read) for format_ in plugged_in() if inspect.isroutine(format_.read))
-    return fingerprint([*(PACKAGE / name for name in own), *(Path(path) for path in plugins if path)])
 
 
 def update_lake(
@@ -80,7 +70,7 @@ def update_lake(
 def _mark_gone(versions: Versions, listing: Listing, build_id: int) -> int:
     roots = {source.root for source in versions.all}
     # A root that this build was not given is left alone, unless it is plainly not there any more.
-    missing_roots = {root for root in roots if not is_url(root) and not Path(root).exists()}
+    missing_roots = {root for root in roots if not is_url(root) and not os.path.exists(root)}  # noqa: PTH110
     gone = [
         source
         for source in versions.latest.values()
@@ -88,22 +78,41 @@ def _mark_gone(versions: Versions, listing: Listing, build_id: int) -> int:
     ]
     for source in gone:
         source.gone_in = build_id
+    for source in gone:
+        if source.settings is not None and _went_alone(source, versions.all):
+            source.settings = None
     return len(gone)
 
 
+def _went_alone(settings: Source, sources: list[Source]) -> bool:
+    """Settings that vanish with their logs still hold for them. Deleted alone, they must not revive later."""
+    folder = settings.location.rpartition("/")[0] + "/"
+    return all(source.is_present for source in sources if source.reading_id and source.location.startswith(folder))
+
+
 def _take_settings(file: ListedFile, versions: Versions) -> bool:
+    earlier = versions.latest.get(file.location)
+    if earlier and earlier.format != FORMAT_NAME and _is_as_read(earlier, file, reader_fingerprint()):
+        return False
+    if earlier and earlier.settings is not None and _is_as_read(earlier, file, reader_fingerprint()):
+        versions.current(file)
+        return True
     settings = read_settings(file)
     if settings is not None:
         source = versions.current(file)
         source.settings = settings.model_dump_json(exclude_unset=True)
         source.format, source.status, source.message = FORMAT_NAME, "ingested", None
-        source.size, source.stamp, source.reader = file.size, file.stamp, None
+        source.size, source.stamp, source.reader = file.size, file.stamp, reader_fingerprint()
     return settings is not None
+
+
+def _is_as_read(source: Source, file: ListedFile, reader: str) -> bool:
+    return (source.stamp, source.size, source.reader) == (file.stamp, file.size, reader)
 
 
 def _request(file: ListedFile, versions: Versions, tree: SettingsTree) -> Request | None:
     """What to read of a file, or None when the catalog already says all there is to say."""
-    earlier = versions.latest.get(file.location)
+    earlier = versions.earlier(file)
     if tree.excludes(file.location):
         _pass_over(versions.current(file), file)
         return None
@@ -118,8 +127,8 @@ def _request(file: ListedFile, versions: Versions, tree: SettingsTree) -> Reques
         if matches(path, entry.match)
     )[::-1]
     reader = short_id(reader_fingerprint(), declared) if declared else reader_fingerprint()
-    if earlier and (earlier.stamp, earlier.size, earlier.reader) == (file.stamp, file.size, reader):
-        earlier.gone_in = None
+    if earlier and _is_as_read(earlier, file, reader):
+        versions.current(file)
         return None
     return Request(file, reader, earlier, declared)
 

@@ -2,6 +2,9 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from posixpath import basename, commonprefix
 
 import polars as pl
 
@@ -24,7 +27,27 @@ class Versions:
         """The file's latest version, marked present."""
         source = self.latest.get(file.location) or self._add(file, 1)
         source.gone_in = None
+        if len(file.root) < len(source.root):  # as a fresh build of the wider folder would have it
+            source.root, source.path = file.root, file.path
         return source
+
+    def earlier(self, file: ListedFile) -> Source | None:
+        """What the file's content may continue: its latest version, or a moved file whose runs were forgotten."""
+        if file.location in self.latest:
+            return self.latest[file.location]
+        namesakes = self._gone_with_forgotten.get(basename(file.location))
+        if not namesakes:
+            return None
+        moved = max(namesakes, key=lambda source: len(commonprefix([source.location[::-1], file.location[::-1]])))
+        return replace(moved, reader=None, reading_id=None)
+
+    @cached_property
+    def _gone_with_forgotten(self) -> dict[str, list[Source]]:
+        by_name = defaultdict(list)
+        for source in self.latest.values():
+            if source.forgotten and not source.is_present:
+                by_name[basename(source.location)].append(source)
+        return by_name
 
     def _add(self, file: ListedFile, version: int) -> Source:
         source = Source(short_id(file.location, version), file.location, file.root, file.path, version, self._build_id)
@@ -40,10 +63,11 @@ class Versions:
         ]
         replaced = self._replaced(rewritten) if rewritten else set()
         for request, outcome in results:
-            file, source = request.file, self.current(request.file)
-            if source.source_id in replaced:
-                source.gone_in = self._build_id
-                source = self._add(file, source.version + 1)
+            file, earlier = request.file, request.earlier
+            if earlier and earlier.source_id in replaced:
+                earlier.gone_in = earlier.gone_in or self._build_id
+                self._add(file, earlier.version + 1)
+            source = self.current(file)
             if outcome.try_again and source.reading_id:
                 # What was read before still stands; only its latest state is unknown.
                 source.status, source.message, source.stamp, source.reader = "partial", outcome.message, None, None
@@ -54,7 +78,7 @@ class Versions:
                 for name in ("status", "message", "format", "is_inferred", "reading_id", "content_hash"):
                     setattr(source, name, getattr(outcome, name))
                 source.settings = None
-                source.forgotten = source.forgotten if outcome.extends_earlier else []
+                source.forgotten = earlier.forgotten if earlier and outcome.extends_earlier else []
 
     def _replaced(self, rewritten: list[tuple[Source, Outcome]]) -> set[str]:
         """Of the files whose old bytes are gone, those whose old content must be kept as a version of its own."""

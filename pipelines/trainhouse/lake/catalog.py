@@ -11,7 +11,7 @@ import polars as pl
 from trainhouse.errors import TrainhouseError
 from trainhouse.lake.schema import CATALOG_TABLES, FORMAT_VERSION, SHARD_TABLES, conform, frame_of
 from trainhouse.lake.sources import Source
-from trainhouse.lake.store import Store
+from trainhouse.lake.store import RESTORE, Store
 
 MANIFEST = "manifest.json"
 
@@ -43,7 +43,7 @@ def new_file_name(folder: str, table: str) -> str:
 class Lake:
     def __init__(self, url: str) -> None:
         self.store = Store(url)
-        self._manifest_as_read = self._read_manifest()
+        self._manifest_as_read = self.store.read(MANIFEST)
         manifest = self._parse(self._manifest_as_read) if self._manifest_as_read is not None else {}
         self._catalog_files: dict[str, str] = manifest.get("catalog", {})
         self._next_batch: int = manifest.get("next_batch", 1)
@@ -57,27 +57,30 @@ class Lake:
     def exists(self) -> bool:
         return self._manifest_as_read is not None
 
-    def _read_manifest(self) -> bytes | None:
-        try:
-            return self.store.read(MANIFEST)
-        except FileNotFoundError:
-            return None
+    @property
+    def is_current(self) -> bool:
+        """Whether no other build has committed since this one last did."""
+        return self.store.read(MANIFEST) == self._manifest_as_read
 
     def _parse(self, content: bytes) -> dict[str, Any]:
         try:
             manifest = dict(json.loads(content))
             version = int(manifest["format_version"])
         except (ValueError, KeyError, TypeError) as error:
-            raise TrainhouseError(
-                f"{self.store.locate(MANIFEST)}: the lake's manifest is damaged ({error}).\n"
-                "Restore the lake from a back-up, or move it away and build again from the logs."
-            ) from error
+            raise self.store.damaged(MANIFEST) from error
         if version > FORMAT_VERSION:
             raise TrainhouseError(
                 f"{self.store.url}: this lake has format version {version}, and this trainhouse reads up to "
                 f"{FORMAT_VERSION}. It was left untouched.\nUpgrade trainhouse, or build into another --warehouse."
             )
         return manifest
+
+    def create(self) -> None:
+        if self._stored():
+            raise TrainhouseError(
+                f"{self.store.locate(MANIFEST)} is missing, but the lake holds data. It was left untouched.\n{RESTORE}"
+            )
+        self.commit()
 
     def catalog(self, table: str) -> pl.DataFrame:
         name = self._catalog_files.get(table)
@@ -90,7 +93,7 @@ class Lake:
         if name is None:
             return pl.DataFrame(schema=schema)
         if name not in self._frames:
-            self._frames[name] = conform(self.store.read_frame(name), schema)
+            self._frames[name] = conform(self.store.read_frame(name), schema).select(*schema)
         return self._frames[name]
 
     def rows(self, table: str, reading_ids: Iterable[int | None]) -> pl.DataFrame:
@@ -131,23 +134,23 @@ class Lake:
         self._catalog_files, self._manifest_as_read = files, content
 
     def _require_unchanged(self) -> None:
-        if self._read_manifest() != self._manifest_as_read:
+        if not self.is_current:
             raise TrainhouseError(
                 f"{self.store.url}: another build changed this lake meanwhile. Nothing was lost; build again, "
-                "and let only one machine build a lake."
+                "and give each warehouse a lake of its own."
             )
 
     def sweep(self) -> None:
         """Delete what the manifest does not name: replaced files, and the debris of killed builds."""
-        stored = [*self.store.names("catalog"), *self.store.names("shards")]
-        if stored and not self.exists:
-            raise TrainhouseError(
-                f"{self.store.locate(MANIFEST)} is missing, but the lake holds data. It was left untouched.\n"
-                "Restore the lake from a back-up, or move it away and build again from the logs."
-            )
+        # Listed first: a build that starts later commits before it writes, so its files are never among these.
+        stored = self._stored()
         self._require_unchanged()
         named = {*self._catalog_files.values(), *(name for shard in self.shards for name in shard.files)}
-        for name in stored:
-            if name not in named:
-                self.store.remove(name)
-                self._frames.pop(name, None)
+        if missing := named - stored:
+            raise self.store.damaged(min(missing))
+        for name in stored - named:
+            self.store.remove(name)
+            self._frames.pop(name, None)
+
+    def _stored(self) -> set[str]:
+        return {*self.store.tables("catalog"), *self.store.tables("shards")}

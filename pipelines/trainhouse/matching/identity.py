@@ -1,6 +1,8 @@
 """Give each run an id that lasts: made from what its log says first, then remembered in the lake."""
 
+from collections import defaultdict, deque
 from itertools import count
+from typing import Any
 
 import polars as pl
 
@@ -11,23 +13,17 @@ from trainhouse.matching.runs import Run
 from trainhouse.matching.tellings import Told
 
 
-def _key(told: Told) -> tuple[str, int]:
-    return told.source.source_id, told["ordinal"]
-
-
 def assign_ids(runs: list[Run], lake: Lake, build_id: int) -> dict[str, pl.DataFrame]:
     """Set each `run_id`, and return the catalog tables that record them."""
-    known = {
-        (row["source_id"], row["ordinal"]): (row["born_in"], row["run_id"])
-        for row in lake.catalog("assignments").iter_rows(named=True)
-    }
+    assigned = lake.catalog("assignments")
+    known = _known_ids([told for run in runs for told in run.tellings], assigned)
     aliases: dict[str, str] = dict(lake.catalog("aliases").select("old_run_id", "run_id").rows())
     born_in: dict[str, int] = {}
-    earlier = {run: sorted({known[_key(told)] for told in run.tellings if _key(told) in known}) for run in runs}
+    earlier = {run: sorted({known[told] for told in run.tellings if told in known}) for run in runs}
     for run in runs:
         if free := [(born, run_id) for born, run_id in earlier[run] if run_id not in born_in]:
             born_in[free[0][1]], run.run_id = free[0]
-    taken = {*aliases, *(run_id for _, run_id in known.values())}
+    taken = {*aliases, *assigned["run_id"]}
     for run in runs:
         if not run.run_id:
             run.run_id = next(run_id for n in count() if (run_id := _new_id(run, n)) not in taken)
@@ -39,6 +35,7 @@ def assign_ids(runs: list[Run], lake: Lake, build_id: int) -> dict[str, pl.DataF
         {
             "source_id": told.source.source_id,
             "ordinal": told["ordinal"],
+            "birthmark": told["birthmark"],
             "run_id": run.run_id,
             "born_in": born_in[run.run_id],
         }
@@ -50,6 +47,22 @@ def assign_ids(runs: list[Run], lake: Lake, build_id: int) -> dict[str, pl.DataF
         "assignments": frame_of(assignments, CATALOG_TABLES["assignments"]),
         "aliases": frame_of(alias_rows, CATALOG_TABLES["aliases"]),
     }
+
+
+def _known_ids(tellings: list[Told], assigned: pl.DataFrame) -> dict[Told, tuple[int, str]]:
+    """Each telling's id and the build that gave it. A file's runs can change places, so how they begin counts first."""
+    known: dict[Told, tuple[int, str]] = {}
+    rows = assigned.sort("source_id", "ordinal").rows(named=True)
+    for mark in ("birthmark", "ordinal"):
+        unclaimed: dict[object, deque[dict[str, Any]]] = defaultdict(deque)
+        for row in rows:
+            unclaimed[row["source_id"], row.get(mark)].append(row)
+        for told in tellings:
+            if told not in known and (found := unclaimed.get((told.source.source_id, told[mark]))):
+                row = found.popleft()
+                known[told] = row["born_in"], row["run_id"]
+        rows = [row for left in unclaimed.values() for row in left]
+    return known
 
 
 def _new_id(run: Run, clashes: int) -> str:

@@ -2,9 +2,10 @@
 
 import fcntl
 import json
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,7 +23,8 @@ class WarehouseFolder:
         self.scratch = self._own / "scratch"
         self.draft = self.scratch / DATABASE_NAME
         self._stamp = self._own / "published.json"
-        self._lake_pointer = self._own / "lake_url"
+        self.lake_pointer = self._own / "lake_url"
+        self._own_lake = (self.path / "lake").as_posix()
 
     @contextmanager
     def held(self, wait_seconds: float) -> Iterator[None]:
@@ -44,21 +46,28 @@ class WarehouseFolder:
             lock.release()
 
     def lake_url(self, given: str | None = None) -> str:
-        """The lake given now, else the one last given, else `lake/` here."""
-        if given:
-            url = given.rstrip("/") if "://" in given else Path(given).resolve().as_posix()
-            write_durably(self._lake_pointer, url.encode())
-        return self._lake_pointer.read_text("utf-8") if self._lake_pointer.exists() else (self.path / "lake").as_posix()
+        """The lake given now, else the one remembered, else `lake/` here."""
+        return given or (self.lake_pointer.read_text("utf-8") if self.lake_pointer.exists() else self._own_lake)
 
-    def start_draft(self, version: str) -> bool:
+    def remember_lake(self, url: str) -> None:
+        if url == self._own_lake:
+            self.lake_pointer.unlink(missing_ok=True)  # so that the folder can be moved
+        elif url != self.lake_url():
+            write_durably(self.lake_pointer, url.encode())
+
+    def start_draft(self, version: str) -> None:
         """Copy the published file as the draft, if the same models made it and nobody has written to it since."""
+        if self._is_as_published(version):
+            self._require_no_writer_here()
+            shutil.copyfile(self.database, self.draft)
+            if not self._is_as_published(version):
+                self.draft.unlink()
+
+    def _is_as_published(self, version: str) -> bool:
         try:
-            if json.loads(self._stamp.read_bytes()) != self._state(version):
-                return False
+            return bool(json.loads(self._stamp.read_bytes()) == self._state(version))
         except (FileNotFoundError, ValueError):
             return False
-        shutil.copyfile(self.database, self.draft)
-        return True
 
     def publish(self, version: str) -> None:
         with self._without_writers():
@@ -66,7 +75,8 @@ class WarehouseFolder:
             for log in self.path.glob(f"{DATABASE_NAME}.wal*"):
                 log.unlink()
             move_into_place(self.draft, self.database)
-        write_durably(self._stamp, json.dumps(self._state(version)).encode())
+        with suppress(OSError):  # without the stamp, the next build only has more to do
+            write_durably(self._stamp, json.dumps(self._state(version)).encode())
 
     def _state(self, version: str) -> dict[str, object]:
         status = self.database.stat()
@@ -77,13 +87,27 @@ class WarehouseFolder:
         if not self.database.exists():
             yield
             return
+        self._require_no_writer_here()
         with self.database.open("rb") as published:
             try:
                 fcntl.lockf(published, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except (BlockingIOError, PermissionError) as error:
-                raise TrainhouseError(
-                    f"{self.database}: another program holds it open for writing, so it was not replaced.\n"
-                    "The new logs are safe in the lake. Close that program or connect it read-only "
-                    "(duckdb -readonly), then build again."
+                raise self._held_by(
+                    "another program", "that program, or connect it read-only (duckdb -readonly)"
                 ) from error
             yield
+
+    def _require_no_writer_here(self) -> None:
+        """A process's own file locks never stop it, and opening and closing the file would drop them."""
+        published = self.database.stat()
+        for descriptor in (int(entry.name) for entry in Path("/dev/fd").glob("*")):
+            with suppress(OSError):
+                is_writable = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+                if is_writable and os.path.samestat(os.fstat(descriptor), published):
+                    raise self._held_by("this process", "that connection, or open it with trainhouse.connect()")
+
+    def _held_by(self, holder: str, remedy: str) -> TrainhouseError:
+        return TrainhouseError(
+            f"{self.database}: {holder} holds it open for writing, so it was not replaced.\n"
+            f"The new logs are safe in the lake. Close {remedy}, then build again."
+        )

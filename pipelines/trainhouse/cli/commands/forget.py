@@ -18,13 +18,10 @@ def forget(
       trainhouse forget smoke_test
     """
     from trainhouse.api import forget_runs
-    from trainhouse.warehouse.connection import connect
-    from trainhouse.warehouse.run_lookup import find_run
+    from trainhouse.pipeline import runs_in_lake
 
-    with connect(warehouse) as connection:
-        run_ids = [find_run(connection, run) for run in runs]
-        named = connection.execute("select run_id, run_name from dim_run where run_id in ?", [run_ids]).fetchall()
+    names = runs_in_lake(warehouse, runs)
     if not dry_run:
-        forget_runs(run_ids, warehouse)
-    for run_id, name in named:
+        forget_runs(names, warehouse)
+    for run_id, name in names.items():
         print(f"{'Would forget' if dry_run else 'Forgot'} {name} ({run_id}).", file=sys.stderr)
