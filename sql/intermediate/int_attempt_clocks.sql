@@ -94,7 +94,7 @@ starts as (
             and timer.first_value > 2 * (timer.last_value - timer.first_value) / positive(timer.point_count - 1),
             false
         ) as is_carried_over,
-        is_carried_over or coalesce(
+        (is_carried_over and origins.attempt = 1) or coalesce(
             origins.first_timestamp - start_timestamp
             < 0.2 * origins.share_before_first_point * (origins.last_timestamp - origins.first_timestamp),
             false

@@ -6,7 +6,8 @@ timers as (
     -- One timer per phase, so that no second is counted twice.
     select
         curves.curve_id, curves.telling_id, curves.grain, curves.timer_phase, curves.timer_clock, curves.timer_kind,
-        curves.timer_unit_seconds, clocks.attempt_no, clocks.origin_step, clocks.is_carried_over
+        curves.timer_unit_seconds, curves.series_id, curves.attempt, curves.first_step, curves.first_epoch,
+        clocks.attempt_no, clocks.origin_step, clocks.is_carried_over
     from curves
     join clocks using (run_id, attempt)
     where curves.timer_phase is not null and curves.grain <> 'run'
@@ -18,6 +19,16 @@ timers as (
         order by curves.curve_id = clocks.curve_id desc, curves.telling_id = clocks.telling_id desc,
             curves.is_chosen desc, curves.grain = 'epoch' desc, curves.point_count desc, curves.curve_id
     ) = 1
+),
+
+carried as (
+    -- Where a timer that goes on after a resume stood in the checkpoint it was resumed from.
+    select timers.curve_id, arg_max(points.value, (earlier.attempt, points.point_index)) as value
+    from timers
+    join curves as earlier on earlier.series_id = timers.series_id and earlier.attempt < timers.attempt
+    join points on points.curve_id = earlier.curve_id
+    where timers.is_carried_over and coalesce(points.step < timers.first_step, points.epoch < timers.first_epoch)
+    group by timers.curve_id
 ),
 
 with_previous as (
@@ -42,7 +53,8 @@ select
     logged.epoch,
     timers.timer_unit_seconds * case timers.timer_kind
         when 'cumulative' then case
-            when logged.previous_value is null and timers.is_carried_over then 0
+            when logged.previous_value is null and timers.is_carried_over
+                then greatest(logged.value - carried.value, 0)
             when logged.value >= logged.previous_value then logged.value - logged.previous_value
             else logged.value  -- the first point, or the first after a reset
         end
@@ -51,3 +63,4 @@ select
     end as seconds
 from with_previous as logged
 join timers using (curve_id)
+left join carried using (curve_id)

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint docs dev benchmark superset
+
+demo: .venv/installed  ## Build the warehouse from raw/ and print its answers
+	@$(BIN)/trainhouse build raw --summary
+	@echo
+	@$(BIN)/trainhouse cost val_top5_accuracy 93%
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -rs --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/installed  ## Render docs/tables.md from the YAML in sql/
+	$(BIN)/python -m trainhouse.modeling.reference > docs/tables.md
+
+dev: .venv/installed  ## Show and run the asset graph in Dagster
+	$(BIN)/dagster dev
+
+benchmark: .venv/installed
+	$(INSTALL) --editable '.[benchmark]'
+	$(BIN)/python benchmarks/run.py $(SUITES)
+
+superset: .venv/installed-dev  ## Start Superset, import the dashboard and query every chart
+	$(BIN)/python bi/superset/check.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+# pip compiles what it installs, but not an editable package; without this every start would.
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable .
+	@$(BIN)/python -m compileall -q pipelines
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable '.[dev]'
+	@$(BIN)/python -m compileall -q pipelines
+	@touch $@ .venv/installed

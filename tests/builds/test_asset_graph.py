@@ -1,0 +1,28 @@
+import dagster as dg
+
+from trainhouse.definitions.assets import ASSETS
+from trainhouse.modeling.models import load_models
+
+SPECS = {spec.key.to_user_string(): spec for asset in ASSETS for spec in asset.specs}
+
+
+def parents(name):
+    return {dependency.asset_key.to_user_string() for dependency in SPECS[name].deps}
+
+
+def test_each_model_is_a_described_asset_with_the_lineage_of_its_sql():
+    assert set(SPECS) == {"log_files", "lake", "matched_runs", "warehouse", *load_models()}
+    assert [name for name, spec in SPECS.items() if not spec.description] == []
+    assert parents("int_points") == {"lake", "int_curve_pieces", "int_clock_readings"}
+    assert parents("dim_series") == {"stg_series"}
+
+
+def test_every_check_blocks_the_warehouse():
+    checks = [check for asset in ASSETS for check in asset.check_specs]
+
+    assert dg.AssetCheckKey(dg.AssetKey("fact_timing"), "total_is_wall_time") in {check.key for check in checks}
+    assert [
+        check.key
+        for check in checks
+        if not check.blocking or check.asset_key.to_user_string() not in parents("warehouse")
+    ] == []
