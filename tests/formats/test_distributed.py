@@ -75,3 +75,11 @@ def test_a_log_that_opens_with_nvidia_smi_output_is_a_run():
     name, reading = read_text(LISTING + OOM)
 
     assert (name, reading.tellings[0].facts.accelerator) == ("distributed_console", "A100-SXM4-80GB")
+
+
+def test_an_incident_deep_inside_other_output_is_found():
+    noise = "".join(f"loading shard {number}\n" for number in range(5013))
+
+    (telling,) = read_text(noise + OOM + noise)[1].tellings
+
+    assert [(event.kind, event.line) for event in telling.events] == [("out_of_memory", 5014)]

@@ -148,3 +148,25 @@ def test_a_restart_within_one_rounded_epoch_shows_in_the_bar():
     found = tellings(*(bar(step, total=90_000) + loss(0.0, value) for step, value in ((10, 4), (20, 3), (10, 5))))
 
     assert [curve(telling, "loss").values.tolist() for telling in found] == [[4, 3], [5]]
+
+
+def test_machines_that_print_the_same_records_in_blocks_give_one_launch():
+    blocks = [[loss(0.5, 3.0), loss(1.0, 2.5)], [loss(1.5, 2.0), SUMMARY]]
+
+    (telling,) = tellings(*(f"{host}: {line}" for block in blocks for host in ("host1", "host2") for line in block))
+
+    assert curve(telling, "loss").at.lines.tolist() == [1, 2, 5]
+
+
+def test_a_repeated_summary_with_another_machines_runtime_is_no_second_launch():
+    (telling,) = tellings(*[loss(1.0, 2.5)] * 2, *[loss(2.0)] * 2, SUMMARY, SUMMARY.replace("50.0", "50.9"))
+
+    assert (curve(telling, "loss").values.tolist(), telling.facts.wall_seconds) == ([2.5, 2], 50)
+
+
+def test_a_loss_logged_again_in_short_counts_once():
+    short = "[INFO|2025-01-02 10:00:00] logging.py:157 >> {{'loss': {}, 'learning_rate': 5.0000e-05, 'epoch': {}}}\n"
+
+    (telling,) = tellings(short.format("2.5000", "0.50"), loss(0.5, 2.5), short.format("2.0000", "1.00"), loss(1.0))
+
+    assert curve(telling, "loss").at.lines.tolist() == [2, 4]

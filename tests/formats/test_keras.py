@@ -131,3 +131,32 @@ def test_closing_evaluate_without_a_line_end_is_whole():
 
 def test_only_record_cut_inside_a_number_gives_no_figure():
     assert read_text(epoch(1, 3, 0.9)[:-3])[0] != "keras_console"
+
+
+def test_the_header_that_tensorflow_1_repeats_for_validation_starts_no_fit():
+    validation = f"Epoch 1/3\n10/10 {BAR2} 1s 9ms/step - loss: 0.9000\n"
+    text = "".join(epoch(number, 3, loss).replace("\n", f"\n{validation}", 1) for number, loss in [(1, 0.7), (2, 0.6)])
+
+    assert losses(text) == [[0.7, 0.6]]
+
+
+@pytest.mark.parametrize(
+    ("between", "closing", "seconds"),
+    [
+        ("", "training time:  45.5 seconds\n10/10 - 1s - loss: 0.8000\n", 45.5),
+        ("", "Total time: 45.5\n", 45.5),
+        ("", "--- Training completed in 1m 2s ---\n", 62),
+        ("", "Total training time: 0:01:02\n", 62),
+        ("Training time: 20.5\n", "Training time: 20.4\n", None),
+    ],
+)
+def test_a_closing_line_gives_the_wall_time_unless_every_epoch_has_one(between, closing, seconds):
+    (telling,) = read_text(epoch(1, 2, 0.7) + between + epoch(2, 2, 0.6) + closing)[1].tellings
+
+    assert telling.facts.wall_seconds == seconds
+
+
+def test_one_total_after_several_fits_is_the_time_of_none():
+    _, reading = read_text(2 * (epoch(1, 2, 0.7) + epoch(2, 2, 0.6)) + "Total time: 90.5\n")
+
+    assert [telling.facts.wall_seconds for telling in reading.tellings] == [None, None]

@@ -96,3 +96,12 @@ def test_a_training_line_that_also_validates_stays_in_the_training_curve():
 
     assert points(curve(telling, "loss")) == [(1, 4), (2, 3)]
     assert points(curve(telling, "val loss", split="validation")) == [(2, 3.5)]
+
+
+def test_a_speedruns_clock_starts_at_the_reset_of_its_timer():
+    times = {9: 8800, 10: 9000, 11: 200, 12: 400}
+
+    telling = telling_of("".join(f"step:{step}/12 train_loss:5.0000 train_time:{ms}ms\n" for step, ms in times.items()))
+
+    assert [points(found) for found in telling.curves if found.timer] == [[(11, 200), (12, 400)]]
+    assert dict(points(curve(telling, "train_time"))) == times

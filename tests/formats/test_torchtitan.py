@@ -62,3 +62,17 @@ def test_a_machine_whose_lines_arrive_late_is_no_restart():
     (telling,) = tellings(step(1), step(2), step(1), step(2), step(3))
 
     assert curve(telling, "loss").at.steps.tolist() == [1, 2, 3]
+
+
+def test_another_ranks_late_banner_starts_no_launch():
+    banner = "[rank{}]:[titan] 2025-02-03 10:00:00,000 - root - INFO - Training starts at step 1\n".format
+
+    (telling,) = tellings(banner(0), step(1), step(2), banner(4), step(1, rank=4), step(2, rank=4), step(3))
+
+    assert curve(telling, "loss").at.steps.tolist() == [1, 2, 3]
+
+
+def test_the_summed_placeholders_of_an_early_pipeline_stage_are_no_loss():
+    (telling,) = tellings(step(1, "-4.0000"), step(1, rank=7))
+
+    assert curve(telling, "loss").values.tolist() == [3.5]

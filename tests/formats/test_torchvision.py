@@ -161,3 +161,17 @@ def test_mnist_example_counts_samples_and_gives_the_exact_accuracy():
 
     assert (list(loss.at.epochs), loss.at.steps, telling.facts.train_samples) == ([0, 0.9728, 1], None, 50000)
     assert [validation(telling, label).values[0] for label in ("Average loss", "Accuracy")] == [0.25, 98.51]
+
+
+def test_a_starred_line_is_a_result_whatever_it_measures():
+    telling = only_telling(
+        "".join(epoch(number, error) for number, error in enumerate([9.5, 7.25])).replace("* Prec@1", "* MAE")
+    )
+
+    assert validation(telling, "MAE").values.tolist() == [9.5, 7.25]
+
+
+def test_the_error_in_parentheses_on_a_starred_line_is_not_the_result():
+    telling = only_telling(epoch(0, 80.5).replace("80.500", "80.500 (19.500)"))
+
+    assert validation(telling).values.tolist() == [80.5]

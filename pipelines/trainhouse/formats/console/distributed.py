@@ -24,7 +24,7 @@ SERVER = re.compile(r'"(?:GET|POST|PUT) /\S* HTTP/\d|Uvicorn running on|Serving 
 
 def recognises(log: LogFile) -> bool:
     sample = log.console.sample
-    if not (re.search(ANY_CUE, sample) or FRAMEWORK.search(sample)):
+    if not (FRAMEWORK.search(sample) or next(log.console.chunks())["text"].str.contains(ANY_CUE).any()):
         return False
     return not (HEADING.match(sample) or DOCUMENT.search(sample) or is_source_code(sample) or SERVER.search(sample))
 

@@ -21,9 +21,10 @@ from trainhouse.formats.console.keras_fits import (
     fits_in,
 )
 from trainhouse.formats.console.labelled_numbers import cut_record
-from trainhouse.formats.console.stated_lines import closing_lines
+from trainhouse.formats.console.stated_lines import add_total_times, closing_lines
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
 from trainhouse.formats.reading.format import Format, Tier
+from trainhouse.formats.reading.json_document import looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
@@ -35,7 +36,7 @@ ROUNDING_MATTERS_BELOW_SECONDS = 10
 
 def recognises(log: LogFile) -> bool:
     sample = log.console.sample
-    if "loss: " not in sample:
+    if "loss: " not in sample or looks_like_json(log):  # a notebook has its own reader
         return False
     if BAR.search(sample):
         return True
@@ -47,6 +48,7 @@ def read(log: LogFile) -> Reading:
     tellings = [_telling(fit) for fit in fits_in(log.console, cut_line)]
     for telling, _ in closing_lines(log.console, tellings, EARLY_STOP):
         telling.facts.offer(status="finished")
+    add_total_times(log.console, tellings)
     return Reading(
         tellings, partial=cut_line is not None and all(telling.last_line != cut_line for telling in tellings)
     )

@@ -6,6 +6,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import polars as pl
 
@@ -73,7 +74,11 @@ class Stretch:
 
 def fits_in(console: Console, cut_line: int | None) -> list[Fit]:
     fits: list[Fit] = []
-    for stretch in _stretches(console, cut_line):
+    stretches = list(_stretches(console, cut_line))
+    for before, stretch in pairwise(stretches):
+        if _is_validation_header(stretch, before):
+            stretch.line, stretch.epoch, stretch.follows_summary = before.line, before.epoch, before.follows_summary
+    for stretch in stretches:
         if not stretch.finals:
             continue
         fit = fits[-1] if fits else None
@@ -115,6 +120,12 @@ def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
             _add_final(stretch, final)
     if stretch:
         yield stretch
+
+
+def _is_validation_header(stretch: Stretch, before: Stretch) -> bool:
+    """TensorFlow 1.15 prints `Epoch 1/n` again inside each epoch, above a bar for its validation."""
+    validates = [final.validates for final in stretch.finals[:2]]
+    return not before.finals and (stretch.epoch, stretch.planned) == (1, before.planned) and validates == [False, True]
 
 
 def _is_whole_evaluation(stretch: Stretch | None, final: FinalLine | None, text: str) -> bool:

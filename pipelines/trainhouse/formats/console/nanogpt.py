@@ -81,6 +81,7 @@ def read(log: LogFile) -> Reading:
     tellings = split_launches(_curves(records, units), transcript.lines_of(BANNER))
     for telling, remarks in transcript.around(tellings):
         _add_facts(telling, remarks, units)
+        _leave_out_warm_up(telling)
     return transcript.reading([telling for telling in tellings if telling.curves])
 
 
@@ -160,6 +161,16 @@ def _add_facts(telling: Telling, remarks: Remarks, units: dict[str, str]) -> Non
     clocks = [curve.values[-1] for curve in telling.curves if curve.label == "train_time"]
     if clocks and units["train_time"] in SECONDS:
         telling.facts.offer(wall_seconds=max(clocks) * SECONDS[units["train_time"]])
+
+
+def _leave_out_warm_up(telling: Telling) -> None:
+    """A speedrun resets its timer after the first steps, and its result is the time from there."""
+    for curve in [curve for curve in telling.curves if curve.label == "train_time" and curve.timer]:
+        if len(resets := np.flatnonzero(np.diff(curve.values) < 0)):
+            timed = slice(resets[0] + 1, None)
+            label = f"{curve.label} after warm-up"
+            telling.curves.append(replace(curve, label=label, values=curve.values[timed], at=curve.at.take(timed)))
+            curve.timer = None
 
 
 FORMAT = Format("nanogpt", Tier.CONSOLE, recognises, read)

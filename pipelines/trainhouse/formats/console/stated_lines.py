@@ -5,7 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 from trainhouse.formats.reading.console_text import Console
+from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.records import Telling
+
+TOTAL_TIME = (
+    r"(?i)^[-=* ]*(?:(?:total (?:training |elapsed |run ?)?|training )time(?: taken| elapsed)?"
+    r"|training (?:took|(?:completed?|finished) in))[ :=]+(?P<time>[0-9][0-9a-z:., ]*?)[-=*. ]*$"
+)
 
 
 def opening_lines(
@@ -26,6 +32,20 @@ def closing_lines(
     for line, match in matches(console, pattern):
         if index := bisect_right(ends, line):
             yield tellings[index - 1], match
+
+
+def add_total_times(console: Console, tellings: Sequence[Telling]) -> None:
+    """From a script's own closing line, if each launch has one. Printed after every epoch, it is no total."""
+    starts = [telling.first_line or 0 for telling in tellings]
+    totals: dict[int, float | None] = {}
+    for line, total in matches(console, TOTAL_TIME):
+        if (index := bisect_right(starts, line) - 1) >= 0:
+            ends = (c.at.lines[-1] for c in tellings[index].curves if c.grain != "run" and c.at.lines is not None)
+            seconds = duration_seconds(total["time"]) or duration_seconds(total["time"] + "s")
+            totals.setdefault(index, seconds if line > max(ends, default=0) else None)
+    if len(totals) == len(tellings):
+        for index, seconds in totals.items():
+            tellings[index].facts.offer(wall_seconds=seconds)
 
 
 def matches(console: Console, pattern: str) -> Iterator[tuple[int, re.Match[str]]]:

@@ -21,6 +21,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.transcript import Remarks, Transcript, without_echoes
+from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
 from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
 
 SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
@@ -43,13 +44,19 @@ def recognises(log: LogFile) -> bool:
 def read(log: LogFile) -> Reading:
     transcript = Transcript.scan(log.console, {"records": (RECORD, _records)}, REMARKS)
     records, _ = with_plain_labels(transcript.tables["records"])
-    if "loss" in records.columns:
-        records = records.filter(pl.col("loss").ne_missing(-1))  # pipeline stages that have no loss print -1
+    if "loss" not in records.columns:
+        return Reading()
+    has_loss = ~(pl.col("loss") < 0).fill_null(False)  # pipeline stages without one print -1, or a sum of them
+    writers = set(records[WRITER])
+    records = _of_one_writer(records.filter(has_loss))
+    banners = transcript.lines_of(BANNER)
+    if len(writers) > 1:  # another rank's banner may come after this one's first steps
+        banners = log.console.matching(BANNER).filter(writer().is_in(set(records[WRITER])))["line"].to_list()
     curves = [
         *_curves(records, "step", "train", TRAINING_TRAITS),
         *_curves(records, "validate step", "validation", VALIDATION_TRAITS),
     ]
-    tellings = split_launches(curves, transcript.lines_of(BANNER))
+    tellings = split_launches(curves, banners)
     for telling, remarks in transcript.around(tellings):
         _add_facts(telling, remarks)
     return transcript.reading(tellings)
@@ -60,16 +67,20 @@ def _records(rows: pl.DataFrame) -> pl.DataFrame:
     fields = parted_at_labels(
         text.str.replace_all(r"\([0-9.]+%\)", "").str.replace_all(": +", ":").str.replace_all("  +", "|")
     )
-    return labelled_numbers(rows.with_columns(fields)).hstack(rows.select(rank().alias(RANK)))
+    return labelled_numbers(rows.with_columns(fields)).hstack(rows.select(rank().alias(RANK), writer()))
+
+
+def _of_one_writer(records: pl.DataFrame) -> pl.DataFrame:
+    """Every rank logs the same global loss."""
+    records = records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
+    return records.filter(~pl.col(WRITER).is_in(echoing_writers(records, "loss")))
 
 
 def _curves(records: pl.DataFrame, counter: str, split: Split, traits: dict[str, dict[str, Any]]) -> list[Curve]:
     if counter not in records.columns:
         return []
-    records = records.drop_nulls(counter).rename({counter: STEP})
-    # Every rank logs the same global loss.
-    records = records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
-    if TIMESTAMP in records.columns and "loss" in records.columns:  # each machine has its own `[rank0]`
+    records = records.drop_nulls(counter).rename({counter: STEP}).drop(WRITER)
+    if TIMESTAMP in records.columns:  # each machine has its own `[rank0]`
         since_same = pl.col(TIMESTAMP).diff().over(STEP, "loss").abs()
         records = records.filter((since_same > ECHO_SECONDS).fill_null(True))
     return curves_from_frame(without_echoes(records, "loss"), "step", split, traits)

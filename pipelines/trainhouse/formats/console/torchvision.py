@@ -10,8 +10,9 @@ import re
 from trainhouse.formats.console import fastai, timm
 from trainhouse.formats.console.meters import Dialect, read_meters
 from trainhouse.formats.console.meters.batches import HEADING
-from trainhouse.formats.console.meters.results import DURATION, duration_seconds
-from trainhouse.formats.console.stated_lines import closing_lines, opening_lines
+from trainhouse.formats.console.meters.results import DURATION
+from trainhouse.formats.console.stated_lines import add_total_times, closing_lines, opening_lines
+from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Reading
@@ -37,7 +38,8 @@ def read(log: LogFile) -> Reading:
     for telling, model in opening_lines(log.console, reading.tellings, MODEL):
         telling.facts.offer(model=model[1] or model[2])
     for telling, total in closing_lines(log.console, reading.tellings, rf"(?:^|INFO |\] )Training time:? {DURATION}"):
-        telling.facts.offer(wall_seconds=duration_seconds(total), status="finished")
+        telling.facts.offer(wall_seconds=duration_seconds(total[1]), status="finished")
+    add_total_times(log.console, reading.tellings)
     return reading
 
 

@@ -8,9 +8,10 @@ import polars as pl
 from trainhouse.formats.json_files.record_columns import Mask
 from trainhouse.formats.json_files.trainer_records import SUMMARY_KEYS
 from trainhouse.formats.reading.console_text import NUMBER
-from trainhouse.formats.reading.curves import floats
+from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
 from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
 from trainhouse.formats.reading.transcript import having
+from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
 from trainhouse.records import Floats
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
@@ -27,6 +28,7 @@ SWIFT_CLOCK = r"'elapsed_time': '(?:([0-9]+)d )?(?:([0-9]+)h )?(?:([0-9]+)m )?([
 PAIR = rf"'[^':=|,]+': '?{NUMBER}'?[,}}]"
 NESTING = re.compile(r"'([^']*)': (\{|[^,{}]*)|\}")
 TEXT_HASH = "_text_hash"
+OWN_TIMES = r"^.*_(?:runtime|per_second)$"  # which each machine measures for itself
 FOUR_DIGITS = 0.0006  # how far a figure printed to four significant digits may be off
 
 
@@ -43,7 +45,7 @@ def records(rows: pl.DataFrame) -> pl.DataFrame:
         parts = rows["text"].str.extract_groups(SWIFT_CLOCK).struct.unnest().cast(pl.Float64)
         days, hours, minutes, _ = parts.fill_null(0)
         numbers = numbers.with_columns(elapsed_time=parts[:, -1] + 60 * minutes + 3600 * hours + 86400 * days)
-    return numbers.with_columns(rows["text"].hash().alias(TEXT_HASH))
+    return numbers.hstack(rows.select(pl.col("text").hash().alias(TEXT_HASH), writer()))
 
 
 def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
@@ -53,17 +55,29 @@ def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
 def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
     """Each machine or handler may print every record, and scripts print again what the Trainer returns."""
     frame = with_plain_labels(frame)[0]
-    repeats = frame[TEXT_HASH].rle().struct.field("len")
-    is_repeat = frame[TEXT_HASH].eq_missing(frame[TEXT_HASH].shift()).to_numpy()
+    frame = frame.filter(~pl.col(WRITER).is_in(echoing_writers(frame, "loss"))).drop(WRITER)
+    frame = frame.filter(~_is_abridged(frame))
     is_loss, has_step = has(frame, "loss"), has(frame, "step")
-    if not (repeats[0] > 1 and repeats.median() == repeats[0]):  # a stuck run repeats itself too, but not at first
-        is_repeat = is_repeat & ~is_loss
+    repeats = frame[TEXT_HASH].filter(is_loss | ~is_loss.any()).rle().struct.field("len")
+    if repeats[0] > 1 and repeats.median() == repeats[0]:  # a stuck run repeats itself too, but not at first
+        figures = pl.exclude(TEXT_HASH, LINE, TIMESTAMP, OWN_TIMES)
+        is_repeat = frame.select(pl.all_horizontal(figures.eq_missing(figures.shift()))).to_series().to_numpy()
+    else:
+        is_repeat = frame[TEXT_HASH].eq_missing(frame[TEXT_HASH].shift()).to_numpy() & ~is_loss
     if (is_loss & ~has_step).any():  # then records with a step are the stored history
         is_repeat = is_repeat | has_step
     runtimes = np.where(is_summary(frame), dense(frame, "train_runtime"), np.nan)
     trained = np.flatnonzero(is_loss | is_summary(frame))
     echoed = trained[1:][np.isclose(runtimes[trained[1:]], runtimes[trained[:-1]], rtol=FOUR_DIGITS)]
     return frame.drop(TEXT_HASH).filter(~(is_repeat | np.isin(np.arange(len(frame)), echoed)))
+
+
+def _is_abridged(frame: pl.DataFrame) -> Mask:
+    """LLaMA-Factory logs each loss again, without the gradient's norm, beside the Trainer's own record."""
+    losses, is_full = dense(frame, "loss"), has(frame, "grad_norm")
+    full_losses = np.pad(np.where(is_full, losses, np.nan), 1, constant_values=np.nan)
+    has_twin: Mask = (np.abs(losses - full_losses[2:]) < 1e-4) | (np.abs(losses - full_losses[:-2]) < 1e-4)
+    return has_twin & ~is_full
 
 
 def has(frame: pl.DataFrame, *keys: str) -> Mask:

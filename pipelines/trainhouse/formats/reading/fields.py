@@ -20,7 +20,7 @@ Rows = NDArray[np.intp]
 UNIT_MARK = "\x1f"
 TOTAL = "_total"
 """The column for the `500` of `iteration 20/500`."""
-TAIL = r"(?P<tail> ?(?P<unit>[A-Za-z%/]*)|/ *(?P<total>\d+)|(?: [A-Za-z]+)+)"
+TAIL = r"(?P<tail> ?(?P<unit>[A-Za-z%/]*)|/ *(?P<total>\d+)|/\d+\.\d+|(?: [A-Za-z]+)+)"
 FIELD_SHAPES = (
     re.compile(rf"(?P<head>(?P<label>[^\W\d][^:=]*?) ?[:=]) *(?P<number>{NUMBER}){TAIL}"),
     re.compile(rf"(?P<head>(?P<label>[^\W\d][^:=]*?) ) *(?P<number>{NUMBER}){TAIL}"),

@@ -13,12 +13,13 @@ from trainhouse.formats.console.meters.batches import PAIR
 from trainhouse.formats.console.meters.passes import Pass, Place
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import floats
+from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Timer
 from trainhouse.vocabulary import kinds, split_of, understand
 
-RESULT_WORDS = r"(?i)loss|acc|prec|top-?[0-9]|err|iou|dice|auc|map|f1|ppl|psnr|recall|stats:|total time"
+RESULT_WORDS = r"(?i)loss|acc|prec|top-?[0-9]|err|iou|dice|auc|map|f1|ppl|psnr|recall|stats:|total time|^\* "
 SUMMARY = re.compile(r"(?:^|\s)\* +[A-Za-z]|Averaged stats:|^Test:.* Acc@1 |^Test set: ")
-DURATION = r"(?:(\d+) days?, )?(\d+):(\d\d):(\d\d)"
+DURATION = r"((?:\d+ days?, )?\d+:\d\d:\d\d)"
 TOTAL_TIME = re.compile(rf"Total time: {DURATION}(?: \((\d+\.\d+) s / it\))?")
 CORRECT_OF_TOTAL = re.compile(r"(?<=[:=]) ?(\d+)/ ?([1-9]\d*) ?\(\s*[\d.]+%\)")
 ANNOUNCED_RATE = rf"(?i)^(?P<label>current (?:lr|learning rate))[:= ]+(?P<value>{NUMBER})$"
@@ -94,16 +95,10 @@ def announced_rates(passes: Sequence[Pass], rates: Sequence[tuple[int, re.Match[
             yield Result(rate["label"], "train", "", float(rate["value"]), place, line, None, Trust.SCRIPTS_OWN_LINE)
 
 
-def duration_seconds(duration: re.Match[str]) -> int:
-    """Of a match that opens with the groups of `DURATION`."""
-    days, hours, minutes, seconds = (int(part or 0) for part in duration.groups()[:4])
-    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
-
-
 def _pass_seconds(total: re.Match[str], batches: int) -> float:
     """The total is cut to whole seconds; the time per iteration beside it gives the fraction back."""
-    whole = duration_seconds(total)
-    exact = float(total[5] or 0) * batches
+    whole = duration_seconds(total[1]) or 0.0
+    exact = float(total[2] or 0) * batches
     return exact if whole <= exact < whole + 1 else whole
 
 
@@ -120,7 +115,8 @@ def _stated(text: str, after: Result) -> Iterator[Result]:
             continue
         split = after.split if is_average else split_of(so_far) or _unnamed_split(text, label, after, is_summary)
         trust = Trust.SUMMARY if is_summary else Trust.SCRIPTS_OWN_LINE
-        value = float(pair["mean"] or pair["value"])
+        # On a starred line, what stands in parentheses is no mean: timm gives the error there.
+        value = float(pair["value"] if text.startswith("* ") else pair["mean"] or pair["value"])
         yield replace(after, label=label, split=split, variant=variant, value=value, trust=trust)
 
 
