@@ -158,3 +158,28 @@ NO_LOGS = {
 @pytest.mark.parametrize("name", NO_LOGS)
 def test_other_json_gives_no_run(name):
     assert not json_history.read(LogFile.from_bytes(json.dumps(NO_LOGS[name]).encode()))
+
+
+def test_a_data_frame_saved_as_columns_and_data_is_a_history():
+    frame = {"columns": ["loss", "val_loss"], "index": [0, 1, 2], "data": [[0.9, 1.0], [0.7, 0.8], [0.6, 0.75]]}
+
+    (telling,) = runs(frame)
+
+    assert curve(telling, "val_loss").values.tolist() == [1.0, 0.8, 0.75]
+
+
+@pytest.mark.parametrize(("keys", "names"), [(("cnn", "rnn"), ["cnn", "rnn"]), (("recon", "kl"), [None])])
+def test_lists_under_a_metric_are_runs_if_they_are_named_like_models(keys, names):
+    losses = dict(zip(keys, ([0.9, 0.7, 0.6], [1.5, 1.2, 1.1]), strict=True))
+
+    assert [telling.facts.name for telling in runs({"loss": losses})] == names
+
+
+def test_printed_tensors_are_numbers():
+    (telling,) = runs({"loss": [0.9, 0.7], "val_acc": ["tensor(0.5000, device='cuda:0')", "tensor(0.7500)"]})
+
+    assert curve(telling, "val_acc").values.tolist() == [0.5, 0.75]
+
+
+def test_a_count_with_a_first_and_last_value_is_no_curve():
+    assert read_text(json.dumps({"train_loss": [120, 2.31, 0.45], "val_loss": [12, 2.2, 0.6]})) == (None, None)

@@ -221,3 +221,9 @@ def test_one_time_in_two_units_is_one_timer():
     (telling,) = launches("epoch,train_loss,time_s,time_min\n1,0.9,90,1.5\n2,0.8,60,1\n")
 
     assert [c.label for c in telling.curves if c.timer] == ["time_s"]
+
+
+def test_a_count_in_a_section_called_time_is_no_timer():
+    text = "step,train/loss,time/iterations\n100,0.9,1\n200,0.8,2\n300,0.7,3\n400,0.6,4\n"
+
+    assert only(text, "time/iterations").timer is None

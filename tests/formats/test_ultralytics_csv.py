@@ -32,3 +32,11 @@ def test_zeros_of_a_skipped_validation_are_dropped_but_a_true_zero_score_stays()
     score = curve(reading.tellings[0], "metrics/mAP50(B)", split="validation")
     assert (score.at.epochs.tolist(), score.values.tolist()) == ([1, 3], [0, 0.4])
     assert curve(reading.tellings[0], "val/box_loss").values.tolist() == [1.5, 1.1]
+
+
+def test_the_classifiers_test_loss_is_of_the_same_split_as_its_accuracy():
+    _, reading = read_text(
+        "epoch,train/loss,test/loss,metrics/accuracy_top1,lr/0\n0,0.9,1.0,0.5,0.1\n1,0.8,0.9,0.6,0.1\n"
+    )
+
+    assert curve(reading.tellings[0], "test/loss").split == "validation"

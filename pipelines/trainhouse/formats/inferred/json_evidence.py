@@ -64,6 +64,8 @@ def is_history(group: list[Series]) -> bool:
         by_epoch = any(counter_of(label) == "epoch" for label in labels)
         names_a_split = any(split_of(label) and not counter_of(label) for label in labels)
         return has_loss or has_reward or (bool(measures) and by_epoch) or names_a_split
+    if all(map(_is_count_and_figures, group)):
+        return False
     if any(counter_of(series.label) == "run" or series.label in CROSS_VALIDATION_TIMES for series in group):
         return False
     if not (has_loss and "train" in splits) and not has_reward and any(map(_is_an_axis, group)):
@@ -80,6 +82,12 @@ def is_history(group: list[Series]) -> bool:
     if has_accuracy or ("train" in splits and len(splits) > 1):
         return length > 2
     return length > MOST_USUAL_FOLDS and (has_reward or bool(splits - {"test"}))
+
+
+def _is_count_and_figures(series: Series) -> bool:
+    """`[120, 2.31, 0.45]` sums a curve up, and is none."""
+    count, *figures = series.values
+    return type(count) is int and count > 0 and len(figures) == 2 and int not in map(type, figures)
 
 
 def _rises(series: Series) -> bool:

@@ -21,6 +21,7 @@ from trainhouse.records import Curve, Floats, Positions, Reading, Telling
 from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
 
 KEY = re.compile(r'"([^"\n]{1,80})"\s*:')
+COLUMN_NAMES = re.compile(r'"columns"\s*:\s*\[')
 MOST_KEYS_LOOKED_AT = 500
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
 START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
@@ -32,7 +33,8 @@ def recognises(log: LogFile) -> bool:
     if not looks_like_json(log):
         return False
     keys = islice(dict.fromkeys(KEY.findall(log.head_text)), MOST_KEYS_LOOKED_AT)
-    return any(understand(key).quantity or counter_of(key) in ("epoch", "step") for key in keys)
+    names_a_curve = any(understand(key).quantity or counter_of(key) in ("epoch", "step") for key in keys)
+    return names_a_curve or bool(COLUMN_NAMES.search(log.head_text))
 
 
 def read(log: LogFile) -> Reading:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,8 +18,10 @@ from trainhouse.formats.inferred.json_shapes import (
     Path,
     Series,
     Table,
+    columns_and_data,
     counts_progress,
     flat_record,
+    is_curve_for_each_run,
     is_list_of,
     is_number_list,
     is_quantity,
@@ -70,7 +72,8 @@ def _search(value: Any, path: Path, prefix: str) -> list[History]:
     if len(path) > MOST_DEPTH:
         return []
     if isinstance(value, dict):
-        return _in_object(value, path, prefix)
+        table = columns_and_data(value, path, prefix)
+        return _as_history(table) if table else _in_object(value, path, prefix)
     return _in_list(value, path, prefix) if isinstance(value, list) else []
 
 
@@ -113,6 +116,7 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
     parts: list[tuple[str, History]] = []
     runs: list[History] = []
     folds: list[tuple[str, str]] = []
+    by_run: dict[str, list[Series]] = defaultdict(list)
     about = {}
     for key, value in rest.items():
         label, child = labelled(prefix, key), (*path, key)
@@ -125,6 +129,9 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
             own.lists += [series] * is_measure(label)
         elif is_list_of(list, value) and all(map(is_number_list, value)):
             folds.append((key, label))
+        elif is_quantity(key) and is_curve_for_each_run(value):
+            for name, values in value.items():
+                by_run[name].append(Series(label, values, (*child, name)))
         elif not _is_settings(key) and (found := _search(value, child, _prefix_below(prefix, key, rest))):
             if len(found) == 1 and not found[0].names:
                 parts.append((key, found[0]))
@@ -140,6 +147,7 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
         own.lists = [series for series in own.lists if len(series.values) > MOST_USUAL_FOLDS]
     if not own.is_evident:
         runs += _folds(folds, rest, path, own)
+    runs += [History([*_counters(own), *lists], names=[name]) for name, lists in by_run.items()]
     runs += _join_parts(own, parts)
     if own.is_evident or (not runs and own.lists):
         runs.insert(0, own)
@@ -254,10 +262,13 @@ def _folds(found: list[tuple[str, str]], members: dict[str, Any], path: Path, ow
     if not measured or len(measured[0]) > min(MOST_FOLDS, max(map(len, measured[0])) * 2):
         return []
     count = len(measured[0])
-    counters = [series for series in own.lists if counter_of(series.label) in ("epoch", "step")]
-    folds = [History(list(counters), names=[f"#{index + 1}"] * (count > 1)) for index in range(count)]
+    folds = [History(_counters(own), names=[f"#{index + 1}"] * (count > 1)) for index in range(count)]
     for key, label in found:
         if len(members[key]) == count:
             for index, fold in enumerate(folds):
                 fold.lists.append(Series(label, members[key][index], (*path, key, index)))
     return [fold for fold in folds if fold.is_evident]
+
+
+def _counters(history: History) -> list[Series]:
+    return [series for series in history.lists if counter_of(series.label) in ("epoch", "step")]

@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.formats.reading.cells import WRAPPED
 from trainhouse.formats.reading.json_document import Key
 from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
 Path = tuple[Key, ...]
 NUMBERED_KEY = re.compile(r"(?P<word>\D{0,20}?)[ _:=-]*(?P<number>\d{1,12})(?:\.0)?")
+RUN_NAME = re.compile(
+    r"(?i)(?<![a-z])(?:cnn|rnn|lstm|gru|mlp|vgg|vit|bert|gpt|gcn|transformer|[a-z]+net|sgd|adamw?|adagrad|rmsprop"
+    r"|baseline|model|run|fold|seed|lr)(?![a-z])|="
+)
 MOST_RECORD_DEPTH = 3
 
 
@@ -72,9 +77,8 @@ def is_number_list(value: Any) -> bool:
     types = set(map(type, value)) - {type(None)}
     if types <= {int, float}:
         return bool(types)
-    return all(
-        as_number(item.rstrip("%") if isinstance(item, str) else item) is not None for item in value if item is not None
-    )
+    bare = (re.sub(WRAPPED, r"\1\2", item).rstrip("%") if isinstance(item, str) else item for item in value)
+    return all(as_number(item) is not None for item in bare if item is not None)
 
 
 def is_list_of(kind: type, value: Any) -> bool:
@@ -92,6 +96,23 @@ def pairs(label: str, value: Any, path: Path) -> Series | None:
         return None
     advances = np.diff([as_number(count) or 0 for count in counts])
     return Series(label, values, path, (_counter_name("", advances), counts)) if (advances > 0).all() else None
+
+
+def columns_and_data(members: dict[str, Any], path: Path, prefix: str) -> Table | None:
+    """A data frame saved with `orient="split"`."""
+    names, data = members.get("columns", []), members.get("data", [])
+    if not is_list_of(str, names) or not is_list_of(list, data) or set(map(len, data)) != {len(set(names))}:
+        return None
+    return Table([dict(zip(names, row, strict=False)) for row in data], (*path, "data"), prefix, list(range(len(data))))
+
+
+def is_curve_for_each_run(value: Any) -> bool:
+    """`{"cnn": [...], "rnn": [...]}` under a metric's name, and not the parts of one loss."""
+    if not isinstance(value, dict) or len(value) < 2 or not all(map(is_number_list, value.values())):
+        return False
+    if any(split_of(key) or is_quantity(key) for key in value):
+        return False
+    return sum(bool(RUN_NAME.search(key)) for key in value) >= len(value) / 2
 
 
 def numbered(members: dict[str, Any], parent: str) -> tuple[list[int], tuple[str, list[float]], bool] | None:

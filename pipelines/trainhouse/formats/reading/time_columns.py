@@ -25,6 +25,8 @@ def _timer(curve: Curve, meaning: TimeMeaning, phase: str) -> Timer | None:
     values, unit = curve.values[np.isfinite(curve.values)], meaning.unit_seconds or 1.0
     if not len(values) or values.min() < 0:
         return None
+    if meaning.per == "step" and len(values) > 2 and (np.diff(values) == 1).all():
+        return None  # a count in a section called time, as `time/iterations`
     if _is_running_total(values, meaning):
         return Timer(phase, "cumulative", unit)
     may_run_on = only_rises(values) or (meaning.sounds_cumulative and len(values) > 1 and (np.diff(values) > 0).all())

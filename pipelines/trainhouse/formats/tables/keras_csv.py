@@ -1,5 +1,8 @@
 """The file of Keras's CSVLogger: `epoch` from 0, then the metrics in alphabetical order."""
 
+import polars as pl
+
+from trainhouse.formats.reading.curves import LOGGED_EPOCH
 from trainhouse.formats.reading.delimited import read_table
 from trainhouse.formats.reading.epoch_table import epoch_tellings, first_logged_epoch, numeric_records
 from trainhouse.formats.reading.format import Format, Tier
@@ -15,7 +18,8 @@ def recognises(log: LogFile) -> bool:
     if head is None or head.cells[0].lower() != "epoch":
         return False
     # A table that counts from 1 is someone's own.
-    return _are_keras_metrics(head.names[1:]) and first_logged_epoch(head) not in (None, 1)
+    counts_from_zero = first_logged_epoch(head) not in (None, 1) or set(head.column("epoch")) == {"0"}
+    return counts_from_zero and _are_keras_metrics(head.names[1:])
 
 
 def _are_keras_metrics(names: list[str]) -> bool:
@@ -33,10 +37,17 @@ def read(log: LogFile) -> Reading:
     table = read_table(log)
     if table.is_mostly_text:
         return Reading()
-    tellings = epoch_tellings(numeric_records(table), first_epoch=0)
+    tellings = epoch_tellings(_with_looped_epochs(numeric_records(table)), first_epoch=0)
     for telling in tellings:
         mark_timers(telling.curves)
     return table.report_faults(Reading(tellings))
+
+
+def _with_looped_epochs(records: pl.DataFrame) -> pl.DataFrame:
+    """A loop around `fit(epochs=1)` logs every epoch as 0. Unlike separate fits, each improves on the last."""
+    loss = next(column for column in records if column.name.lower() == "loss")
+    is_loop = (records[LOGGED_EPOCH] == 0).all() and (loss.diff() < 0).sum() >= max(2, 0.6 * len(records))
+    return records.with_columns(pl.int_range(pl.len()).cast(pl.Float64).alias(LOGGED_EPOCH)) if is_loop else records
 
 
 FORMAT = Format("keras_csv", Tier.STRUCTURED, recognises, read)

@@ -27,7 +27,7 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     table = read_table(log)
-    records = _without_placeholders(numeric_records(table))
+    records = without_placeholders(numeric_records(table))
     # The package counted from 0 until 2023; YOLOv5 always does.
     is_yolov5 = any((rate := LEARNING_RATE.fullmatch(name)) and rate["yolov5"] for name in table.names)
     first_epoch = 0 if is_yolov5 or (records[LOGGED_EPOCH] == 0).any() else 1
@@ -43,12 +43,14 @@ def _traits(name: str) -> dict[str, Any]:
         return {"timer": Timer("total", "cumulative")}
     if name.startswith("metrics/"):
         return {"split": "validation", "scale": "fraction"}
+    if name == "test/loss":  # YOLOv5's classifier measures its `metrics/` on the same data
+        return {"split": "validation"}
     if LEARNING_RATE.fullmatch(name):
         return {"role": "learning_rate"}
     return {}
 
 
-def _without_placeholders(records: pl.DataFrame) -> pl.DataFrame:
+def without_placeholders(records: pl.DataFrame) -> pl.DataFrame:
     """An epoch that skipped validation has 0 for every loss and score; some forks never compute the losses."""
     losses = [name for name in records.columns if name.lower().startswith(("val/", "test/"))]
     scores = [name for name in records.columns if name.lower().startswith("metrics/")]
