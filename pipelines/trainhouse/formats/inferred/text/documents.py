@@ -20,7 +20,8 @@ RESULT_WORD = re.compile(
 MARKUP_START = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|svg)|diff --git|\\documentclass)", re.IGNORECASE)
 AUTHORED_LINE = re.compile(
     r"""^(?:(?:def|class)\ \w+.*:$ | import\ [\w.]+ | from\ [\w.]+\ import\ | \#include | \#!/ | return\b | print\(
-    | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$ | ``` | \#{1,4}\ [^\d\n]*$ | .*\]\((?:http|\.?/)
+    | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$
+    | ``` | \#{1,4}\ [^\d\n]*$ | .*\]\((?:http|\.?/)
     | (?:pip|git|conda)\ (?:install|clone|create) | \\(?:begin|section) )""",
     re.VERBOSE | re.MULTILINE,
 )

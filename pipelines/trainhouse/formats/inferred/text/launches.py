@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.records import Curve, Floats, Positions, Telling
+
+MOST_WORDINGS = 20
 
 
 def with_launches(statements: list[Statement]) -> list[Statement]:
@@ -18,7 +21,7 @@ def with_launches(statements: list[Statement]) -> list[Statement]:
     counted = [statement for statement in statements if _is_counted(statement, statements)]
     curves = [Curve("", "step", s.rows, Positions(lines=s.rows, epochs=_progress(s))) for s in counted]
     repeats = next((rows for rows in map(_first_epoch_again, counted) if len(rows)), np.empty(0))
-    launches = split_launches(curves, np.union1d(repeats, _new_plans(counted)).astype(int))
+    launches = split_launches(curves, np.unique([*repeats, *_new_plans(counted), *_new_wordings(counted)]).astype(int))
     recalls = [launch for launch in launches[1:] if _recalls_one_point(launch, launches[0])]
     recalled = {id(launch) for launch in recalls}
     starts = np.array([launch.first_line for launch in launches[1:] if id(launch) not in recalled], float)
@@ -73,6 +76,37 @@ def _new_plans(counted: list[Statement]) -> Floats:
         if f"{name}_total" in statement:
             return statement.rows[1:][np.abs(np.diff(statement[f"{name}_total"])) > 0]
     return np.empty(0)
+
+
+def _new_wordings(counted: list[Statement]) -> Iterator[float]:
+    """Rows where one statement stops and another starts over, as when the script was edited between launches."""
+    training = [s for s in counted if s.has_results and not s.is_held_out and ("epoch" in s or s.counts_steps)]
+    for new, old in permutations(sorted(training, key=len)[-MOST_WORDINGS:], 2):
+        if [name in new for name in ("step", "in_epoch")] != [name in old for name in ("step", "in_epoch")]:
+            continue
+        counter = "in_epoch" if "in_epoch" in new else "step"
+        above = np.searchsorted(old.rows, new.rows[0]) - 1
+        stops = above == len(old) - 1 or old[counter][above + 1] < old[counter][above]
+        if above >= 0 and stops and new[counter][0] < old[counter][above] and not _recaps(new, old):
+            # Not if a third statement has opened that launch already.
+            between = (np.searchsorted(s.rows, [old.rows[above] + 1, new.rows[0]]) for s in training)
+            places = (
+                s[counter][first:last] for s, (first, last) in zip(training, between, strict=True) if counter in s
+            )
+            if all((place >= old[counter][above]).all() for place in places):
+                yield new.rows[0]
+
+
+def _recaps(new: Statement, old: Statement) -> bool:
+    """The same figures told again, as in a closing table, perhaps with fewer digits."""
+    count = min(len(new), len(old))
+    return any(
+        np.allclose(values[:count], earlier[-len(new) :][:count], rtol=1e-3, atol=5e-4)
+        for measure, values in new.measures.items()
+        for other, earlier in old.measures.items()
+        if measure.is_result
+        and (measure.quantity, measure.split or "train") == (other.quantity, other.split or "train")
+    )
 
 
 def _recalls_one_point(launch: Telling, first: Telling) -> bool:

@@ -23,8 +23,7 @@ LONGEST_LIST = 8
 
 def parse(template: Template) -> Statement:
     fields = fields_of(template)
-    lead = re.split(SLOT, template.shape)[0].strip(labels.EDGE + "[(")
-    statement = Statement(dict(template.columns), leads=[lead])
+    statement = Statement(dict(template.columns), leads=[_lead(template, fields)])
     previous = None
     for field in add_counters(statement, [field for field in fields if not _is_a_moment(field)]):
         if previous and not field.label and field.value.before.strip(" ,") in ("(", "[", "="):
@@ -38,6 +37,14 @@ def parse(template: Template) -> Statement:
     statement.split = fields[-1].split if statement.measures else split_of(template.shape)
     statement.marks |= _marks(statement, fields, template.shape)
     return statement
+
+
+def _lead(template: Template, fields: list[Field]) -> str:
+    """The words before the first number, and any tag before the first figure: `Epoch 3 [student] loss`."""
+    first = next((field for field in fields if field.is_figure), None)
+    tag = labels.label_before(first.value.before)[0] if first and first is not fields[0] else ""
+    pieces = (re.split(SLOT, template.shape)[0], tag)
+    return " ".join(piece.strip(labels.EDGE + "[()]") for piece in pieces).strip()
 
 
 def _is_a_moment(field: Field) -> bool:

@@ -13,6 +13,7 @@ from trainhouse.formats.inferred.text.parsing import parse
 from trainhouse.formats.inferred.text.progress import with_grains
 from trainhouse.formats.inferred.text.results import (
     drop_stray_numbering,
+    mark_repeated_results,
     presume_results,
     promote_lone_echoes,
     shows_training,
@@ -48,6 +49,7 @@ def read(log: LogFile) -> Reading:
 def _running_log(templates: list[Template]) -> list[Telling]:
     statements = _statements(templates)
     promote_lone_echoes(statements)
+    mark_repeated_results(statements)
     drop_idle_counters(statements)
     if assign_epochs(statements):
         presume_results(statements)

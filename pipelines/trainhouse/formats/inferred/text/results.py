@@ -1,5 +1,7 @@
 """Decide whether the figures of a log are those of a training, and not of a solver, a server or an evaluation."""
 
+import numpy as np
+
 from trainhouse.formats.inferred.text.epochs import counts_evenly
 from trainhouse.formats.inferred.text.shapes import is_constant, is_whole
 from trainhouse.formats.inferred.text.statements import Mark, Measure, Statement
@@ -26,6 +28,26 @@ def promote_lone_echoes(statements: list[Statement]) -> None:
     if not any(statement.has_results and len(statement) > 1 and not statement.is_echo for statement in statements):
         for statement in statements:
             statement.marks &= ~Mark.ECHO
+
+
+def mark_repeated_results(statements: list[Statement]) -> None:
+    """An occasional line that gives again the result beside it is an echo, in whatever language."""
+    results = [statement for statement in statements if statement.has_results and not statement.is_echo]
+    for statement in results:
+        if "epoch" not in statement and "step" not in statement:
+            regular = (other for other in results if len(other) > len(statement) + 1 and "step" not in other)
+            if any(_repeats(statement, other) for other in regular):
+                statement.marks |= Mark.ECHO
+
+
+def _repeats(statement: Statement, other: Statement) -> bool:
+    below = np.searchsorted(other.rows, statement.rows).clip(1, len(other) - 1)
+    return any(
+        ((values == told[below]) | (values == told[below - 1])).all() and not is_whole(values)
+        for own, values in statement.measures.items()
+        for measure, told in other.measures.items()
+        if measure.is_result and own.split in (None, measure.split) and own.quantity in (None, measure.quantity)
+    )
 
 
 def drop_stray_numbering(statements: list[Statement]) -> None:

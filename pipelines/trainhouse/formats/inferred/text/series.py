@@ -56,6 +56,8 @@ def _is_worth_keeping(statement: Statement, measure: Measure) -> bool:
     values = statement.measures[measure]
     if statement.grain == "run":
         meaning = understand(measure.label)
+        if is_whole(values) and not measure.is_percent:
+            return False
         return (
             meaning.higher_is_better is not None
             and meaning.extra_words <= LONGEST_NAME_WORDS

@@ -17,7 +17,8 @@ NOISE = re.compile(
     | \b(?:tf\.Tensor|tensor|Tensor|array|Array|(?:np|numpy)\.float{SLOT})(?=\()
     | ,\ ?shape=\(\)
     | </?(?:br|b|p)\ ?/?> | [*"`\#] | '(?!s\b) | \ -(?=\ *$)
-    | (?<!\S)(?=\S*[/\\])\S*\.[a-z]{{2,}}\b\S* | (?<!\S)\S+\.(?:pth?|ckpt|h{SLOT}|pkl|png|jpg|py|cpp|cc)\b(?::{SLOT}|\[line:{SLOT}\])?
+    | (?<!\S)(?=\S*[/\\])\S*\.[a-z]{{2,}}\b\S*
+    | (?<!\S)\S+\.(?:pth?|ckpt|h{SLOT}|pkl|png|jpg|py|cpp|cc)\b(?::{SLOT}|\[line:{SLOT}\])?
     """,
     re.VERBOSE,
 )

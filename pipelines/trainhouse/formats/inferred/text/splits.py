@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trainhouse.formats.inferred.text.shapes import BAR_TIME
+from trainhouse.formats.inferred.text.shapes import BAR_TIME, is_constant
 from trainhouse.formats.inferred.text.statements import Mark, Measure, Statement
 from trainhouse.records import Floats, Split
 from trainhouse.vocabulary import kinds, understand, words
@@ -133,7 +133,11 @@ def _by_pass(statement: Statement) -> Iterator[Statement]:
     if statement.split is None and statement.has_results and "step_total" in statement and "block" in statement:
         totals = statement["step_total"]
         is_shorter = totals < totals[0]
-        if len(np.unique(totals)) == 2 and _is_in_every_block(statement, is_shorter):
+        if (
+            len(np.unique(totals)) == 2
+            and not is_constant(statement["block"])
+            and _is_in_every_block(statement, is_shorter)
+        ):
             yield _under(statement.take(~is_shorter), "train")
             yield _under(statement.take(is_shorter), "validation")
             return
@@ -176,7 +180,9 @@ def settle_bare_figures(statements: list[Statement]) -> None:
         s for s in curves if "step" not in s and any(_is_plain_loss(m) and m.split == "train" for m in s.measures)
     ]
     for statement in curves:
-        has_rival = "step" not in statement and any(other.grain == statement.grain for other in stated)
+        has_rival = "step" not in statement and any(
+            other.grain == statement.grain and np.isin(statement["launch"], other["launch"]).any() for other in stated
+        )
         settled = {}
         for measure, values in statement.measures.items():
             is_held_out_too = bool(named & {(measure.quantity, "validation"), (measure.quantity, "test")})

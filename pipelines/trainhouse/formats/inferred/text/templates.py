@@ -21,7 +21,8 @@ from trainhouse.records import Floats
 from trainhouse.vocabulary import words_of
 
 # A minus after a letter or digit is a hyphen, as in `top-1` and `2024-01-31`.
-NUMBER = r"(?:(?-u:\B)-)?(?:[0-9]+(?:\.[0-9]+)?|(?-u:\B)\.[0-9]+)(?:[eE][-+]?[0-9]+)?|-?(?-u:\b)(?:nan|NaN|NAN|Nan|inf|Inf)(?-u:\b)"
+FINITE = r"(?:(?-u:\B)-)?(?:[0-9]+(?:\.[0-9]+)?|(?-u:\B)\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = rf"{FINITE}|-?(?-u:\b)(?:nan|NaN|NAN|Nan|inf|Inf)(?-u:\b)"
 MARK = "\x01"
 FIRST_SLOT = 0xE000
 SLOT = "[\ue000-\uefff]"
