@@ -16,9 +16,9 @@ stated as (
         min(first_step)::bigint as first_step,
         max(last_step)::bigint as last_step,
         max(last_epoch) as last_epoch,
-        max(samples_done) as samples_done,
-        max(steps_done) as steps_done,
-        max(tokens_done) as tokens_done,
+        max(samples_done) filter (not clock_is_partial) as samples_done,
+        max(steps_done) filter (not clock_is_partial) as steps_done,
+        max(tokens_done) filter (not clock_is_partial) as tokens_done,
         arg_min(job_id, preference) as job_id
     from tellings
     group by run_id, attempt

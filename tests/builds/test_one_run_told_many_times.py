@@ -32,6 +32,8 @@ FILES = {
     "checkpoints/checkpoint-300/trainer_state.json": trainer_state(2, 30),
     "console_beside_state/nohup.out": trainer_console(3, 12),
     "console_beside_state/out/trainer_state.json": trainer_state(3, 12),
+    "unknown_words/a.json": json.dumps({"epoch": [1, 2, 3, 4, 5], "val_wobble": losses(30, 5), "lr": [0.1] * 5}),
+    "unknown_words/old/a.json": json.dumps({"epoch": [1, 2, 3, 4], "val_wobble": losses(30, 4), "lr": [0.1] * 4}),
     "ranks/rank0.log": megatron(4, 1, 5),
     "ranks/rank1.log": megatron(5, 1, 5),
     "lora/rank8.log": megatron(6, 1, 5),
@@ -78,7 +80,7 @@ def ask(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("folder", "runs"),
-    [("copies", 1), ("checkpoints", 1), ("console_beside_state", 1), ("ranks", 1), ("lora", 2), ("seeds", 2), ("same_seed_again", 2), ("two_in_one_file", 2), ("resume_in_file", 1), ("resume_in_next_file", 1), ("whose_resume", 3), ("named_resume", 2), ("error_stream", 1)],
+    [("copies", 1), ("checkpoints", 1), ("console_beside_state", 1), ("unknown_words", 1), ("ranks", 1), ("lora", 2), ("seeds", 2), ("same_seed_again", 2), ("two_in_one_file", 2), ("resume_in_file", 1), ("resume_in_next_file", 1), ("whose_resume", 3), ("named_resume", 2), ("error_stream", 1)],
 )  # fmt: skip
 def test_each_training_is_one_run(ask, folder, runs):
     assert ask(folder, "count(*)") == [(runs,)]

@@ -1,18 +1,18 @@
 """Describe curves and tellings in a row each: where they begin and end, and what identifies them."""
 
 import math
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from trainhouse.lake.sketch import TAIL_POINTS, printed_decimals, sketch
 from trainhouse.lake.sources import short_id
-from trainhouse.records import Curve, Floats, Positions, Telling
+from trainhouse.records import NO_ROLE, Curve, Floats, Positions, Telling
 from trainhouse.vocabulary import understand
 
 Row = dict[str, Any]
-SKETCHED_CURVES = 4
+SKETCHED_CURVES = 8
 TELLING_QUANTITIES = ("loss", "accuracy", "error", "perplexity", "score", "top5_accuracy")
 
 
@@ -71,24 +71,28 @@ def curve_rows(curves: list[Curve]) -> list[Row]:
 
 
 def _identifying(curves: list[Curve]) -> list[Curve]:
-    """The curves that best tell one training from another. A schedule or a counter does not: runs share those."""
+    """The curves that best tell one training from another: the main one of each kind, since another file may have
+    any one of them alone. A schedule or a counter tells nothing, as runs share those.
+    """
+    kinds: dict[tuple[object, ...], Curve] = {}
+    others = []
+    measured = (curve for curve in curves if not curve.timer and curve.grain != "run")
+    for curve in sorted(measured, key=lambda curve: (-curve.priority, understand(curve.label).extra_words)):
+        meaning = understand(curve.label if curve.role in (None, NO_ROLE) else curve.role)
+        if meaning.quantity in TELLING_QUANTITIES:
+            order = TELLING_QUANTITIES.index(meaning.quantity)
+            kinds.setdefault((order, curve.grain, curve.split or meaning.split or ""), curve)
+        elif meaning.quantity != "learning_rate":
+            others.append(curve)
+    main = [kinds[kind] for kind in sorted(kinds)][:SKETCHED_CURVES]
+    return main or list(islice(filter(_wanders, others), 2))
 
-    def rank(curve: Curve) -> tuple[int, int]:
-        meaning = understand(curve.role or curve.label)
-        known = meaning.quantity in TELLING_QUANTITIES
-        order = TELLING_QUANTITIES.index(meaning.quantity or "") if known else len(TELLING_QUANTITIES)
-        return meaning.extra_words if known else 99, order
 
-    def is_measured(curve: Curve) -> bool:
-        quantity = understand(curve.role or curve.label).quantity
-        if quantity in TELLING_QUANTITIES:
-            return True
-        changes = np.diff(curve.values[:16][np.isfinite(curve.values[:16])])
-        return quantity != "learning_rate" and bool((changes > 0).any() and (changes < 0).any())
-
-    candidates = sorted((curve for curve in curves if not curve.timer and curve.grain != "run"), key=rank)
-    measured = (curve for curve in candidates if is_measured(curve))
-    return [curve for curve, _ in zip(measured, range(SKETCHED_CURVES), strict=False)]
+def _wanders(curve: Curve) -> bool:
+    """A counter or a constant changes by the same amount each time."""
+    start = curve.values[:16]
+    changes = np.diff(start[np.isfinite(start)])
+    return len(changes) > 1 and bool(np.ptp(changes) > 1e-3 * np.abs(changes).max())
 
 
 def telling_row(telling: Telling, curves: list[Row]) -> Row:
