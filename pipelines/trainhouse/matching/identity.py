@@ -56,7 +56,7 @@ def _known_ids(tellings: list[Told], assigned: pl.DataFrame) -> dict[Told, tuple
     for mark in ("birthmark", "ordinal"):
         unclaimed: dict[object, deque[dict[str, Any]]] = defaultdict(deque)
         for row in rows:
-            unclaimed[row["source_id"], row.get(mark)].append(row)
+            unclaimed[row["source_id"], row[mark]].append(row)
         for told in tellings:
             if told not in known and (found := unclaimed.get((told.source.source_id, told[mark]))):
                 row = found.popleft()

@@ -1,0 +1,40 @@
+"""Drive and inspect a lake without the SQL models, which take most of a build's time."""
+
+import polars as pl
+
+from trainhouse.options import BuildOptions
+from trainhouse.pipeline import open_build
+
+
+def ingest(logs, warehouse, **options):
+    """A build as far as its matched runs."""
+    paths = tuple(map(str, logs if isinstance(logs, list) else [logs]))
+    with open_build(BuildOptions(paths, str(warehouse), **options)) as current:
+        assert current.inputs
+    return current
+
+
+def run_ids(build):
+    return dict(build.inputs["run_names"].select("run_name", "run_id").rows())
+
+
+def stored_points(lake):
+    return pl.concat(lake.store.read_frame(file.name) for shard in lake.shards for file in shard.points)
+
+
+def train_losses(build):
+    """Each run's training loss by run id, read from the lake's own files."""
+    series = build.inputs["run_series"].filter(metric="train_loss").select("series_id")
+    curves = build.inputs["run_curves"].filter("is_chosen").join(series, on="series_id").select("run_id", "curve_id")
+    points = stored_points(build.lake).join(curves, on="curve_id").sort("curve_id", "point_index")
+    return dict(points.group_by("run_id").agg("value").rows())
+
+
+def snapshot(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def debris(lake):
+    """The files of a lake that its manifest does not name."""
+    manifest = lake.store.read("manifest.json").decode()
+    return [name for folder in ("catalog", "shards") for name in lake.store.tables(folder) if name not in manifest]
