@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samples import curve, read_text
-from trainhouse.formats.inferred.records import read_records
+from trainhouse.formats.inferred.record_tellings import read_records
 from trainhouse.records import Timer
 
 

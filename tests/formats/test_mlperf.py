@@ -142,3 +142,11 @@ def test_outside_a_submission_the_platform_names_the_hardware():
 
     assert (loose.facts.accelerator, loose.facts.accelerator_count) == ("H100", 16)
     assert submitted.facts.accelerator is None
+
+
+def test_a_time_in_front_of_the_records_does_not_hide_them():
+    record = '2024-01-02 10:00:00 :::MLLOG {{"time_ms": {}, "key": "{}", "value": null, "metadata": {{}}}}\n'.format
+
+    name, reading = read_text(record(1700000000000, "run_start") + record(1700000090000, "run_stop"))
+
+    assert (name, reading.tellings[0].facts.wall_seconds) == ("mlperf", 90)

@@ -74,3 +74,12 @@ def test_counter_that_goes_back_starts_another_launch():
     )
 
     assert [list(curve(telling, "loss").at.steps) for telling in found] == [[50, 100, 150], [100]]
+
+
+def test_a_result_printed_by_two_handlers_counts_once():
+    training = "Epoch(train) [1][10/10]  lr: 1.0e-02  eta: 0:00:01  time: 0.5000  data_time: 0.0100  loss: 2.0000\n"
+    result = "Epoch(val) [1][5/5]    accuracy/top1: 40.0000  data_time: 0.0100  time: 0.2000\n"
+
+    (telling,) = read_text(2 * training + 2 * result)[1].tellings
+
+    assert curve(telling, "accuracy/top1").values.tolist() == [40]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.records import read_records
+from trainhouse.formats.inferred.record_tellings import read_records
 from trainhouse.formats.reading.cells import parse_numbers
 from trainhouse.formats.reading.console_text import timestamp
 from trainhouse.formats.reading.curves import LINE, TIMESTAMP, curves_from_frame, floats

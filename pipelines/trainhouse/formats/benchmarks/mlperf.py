@@ -8,11 +8,10 @@ import numpy as np
 
 from trainhouse.formats.benchmarks.mlperf_curves import is_measure, run_curves
 from trainhouse.formats.benchmarks.mlperf_records import RECORD_START, Record, read_records
-from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.curves import known, moment
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
-from trainhouse.formats.trackers.series import known
 from trainhouse.hardware import describe_machines
 from trainhouse.records import Reading, Status, Telling
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from trainhouse.formats.benchmarks.mlperf_records import Record
 from trainhouse.formats.json_files.record_columns import as_number
-from trainhouse.formats.reading.curves import floats
-from trainhouse.formats.trackers.series import known
+from trainhouse.formats.reading.curves import floats, known
 from trainhouse.records import NO_ROLE, Curve, Finding, Floats, Grain, Positions
 
 QUALITY = "eval_accuracy"

@@ -14,9 +14,10 @@ from typing import Any
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.console_text import Console
 
-RECORD_START = re.compile(r":::ML(?:LOG \{|L \d+\.\d+ \w|Pv0\.5\.0 \w+ \d{10})")
-V06 = re.compile(r":::MLL (?P<time>\d+(?:\.\d+)?) (?P<key>\w+) ?:\s+(?P<json>.+)")
-V05 = re.compile(r":::MLPv0\.5\.0 (?P<benchmark>\w+) (?P<time>\d+(?:\.\d+)?) \(.*?\) (?P<key>\w+)(?:: (?P<json>.+))?")
+# A time in front of a record takes one of its three colons for its own separator.
+RECORD_START = re.compile(r"::ML(?:LOG \{|L \d+\.\d+ \w|Pv0\.5\.0 \w+ \d{10})")
+V06 = re.compile(r"::MLL (?P<time>\d+(?:\.\d+)?) (?P<key>\w+) ?:\s+(?P<json>.+)")
+V05 = re.compile(r"::MLPv0\.5\.0 (?P<benchmark>\w+) (?P<time>\d+(?:\.\d+)?) \(.*?\) (?P<key>\w+)(?:: (?P<json>.+))?")
 CALL_SITE = ("file", "lineno")
 DECODER = json.JSONDecoder()
 
@@ -39,12 +40,12 @@ class Record:
 def read_records(console: Console) -> tuple[list[Record], list[int]]:
     """The records, and the lines of those that are cut short or garbled."""
     records, broken = [], []
-    for line, text in console.matching(":::ML").select("line", "text").iter_rows():
+    for line, text in console.matching("::ML").select("line", "text").iter_rows():
         # Ranks that write at once can leave two records on a line.
         starts = [found.start() for found in RECORD_START.finditer(text)]
         for start, end in zip(starts, [*starts[1:], None], strict=False):
             try:
-                records.append(_record(line, text[start:end]))
+                records.append(_record(line, text[start:end].rstrip(":")))
             except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 broken.append(line)
     return records, broken
@@ -56,7 +57,7 @@ def _record(line: int, text: str) -> Record:
     if found := V06.match(text):
         body = {**_object(found["json"]), "key": found["key"], "time_ms": float(found["time"]) * 1000}
     else:
-        body = _object(text.removeprefix(":::MLLOG "))
+        body = _object(text.removeprefix("::MLLOG "))
     stated = body["metadata"] if isinstance(body.get("metadata"), dict) else {}
     metadata = {name: value for name, value in stated.items() if name not in CALL_SITE}
     return Record(line, float(body["time_ms"]) / 1000, str(body["key"]), body.get("value"), metadata)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.console.labelled_numbers import cut_record
+from trainhouse.formats.console.last_record import cut_record
 from trainhouse.formats.console.meters import Dialect, read_meters
 from trainhouse.formats.console.stated_lines import matches, opening_lines
 from trainhouse.formats.reading.console_text import NUMBER, Console

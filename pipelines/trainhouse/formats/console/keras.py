@@ -20,7 +20,7 @@ from trainhouse.formats.console.keras_fits import (
     Fit,
     fits_in,
 )
-from trainhouse.formats.console.labelled_numbers import cut_record
+from trainhouse.formats.console.last_record import cut_record
 from trainhouse.formats.console.stated_lines import add_total_times, closing_lines
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
 from trainhouse.formats.reading.format import Format, Tier

@@ -141,6 +141,8 @@ def _is_single_closed_epoch(stretch: Stretch) -> bool:
 def _add_final(stretch: Stretch, final: FinalLine) -> None:
     """Keras 3 draws the full bar twice: after the last batch, with 0s to go, and again with the epoch's time."""
     last = stretch.finals[-1] if stretch.finals else None
+    if last and (last.total, last.seconds, last.metrics) == (final.total, final.seconds, final.metrics):
+        return  # printed again by another process
     if last and last.is_keras3 and last.seconds == 0 and last.total == final.total and not last.validates:
         is_redrawn = final.line - last.line <= 1 and final.metrics.keys() >= last.metrics.keys()
         if is_redrawn:

@@ -10,7 +10,8 @@ import re
 import polars as pl
 
 from trainhouse import limits
-from trainhouse.formats.console.labelled_numbers import cut_record, spread
+from trainhouse.formats.console.last_record import cut_record
+from trainhouse.formats.console.pairs import spread
 from trainhouse.formats.console.stated_lines import closing_lines, opening_lines
 from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
 from trainhouse.formats.reading.curves import (
@@ -103,7 +104,9 @@ def _with_launches(rows: pl.DataFrame, banners: pl.Series) -> pl.DataFrame:
     position = pl.when(IS_TRAINING).then(pl.col(LOGGED_EPOCH).fill_null(0) * 2**32 + pl.col(BATCH))
     went_back = position < position.forward_fill().shift()
     after_banner = pl.lit(banners.search_sorted(rows[LINE]).cast(pl.Int64)).diff() > 0
-    repeats = (position == position.shift()).fill_null(False) & ~after_banner.fill_null(False)
+    figures = pl.exclude(LINE, TIMESTAMP)
+    is_same = (position == position.shift()) | pl.all_horizontal(figures.eq_missing(figures.shift()))
+    repeats = is_same.fill_null(False) & ~after_banner.fill_null(False)
     launch = (went_back.fill_null(False) | after_banner.fill_null(False)).cum_sum()
     return rows.with_columns(launch.alias(LAUNCH)).filter(~repeats)
 

@@ -9,6 +9,7 @@ from trainhouse.formats.json_files.record_columns import Mask
 from trainhouse.formats.json_files.trainer_records import SUMMARY_KEYS
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
+from trainhouse.formats.reading.durations import durations_in
 from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
 from trainhouse.formats.reading.transcript import having
 from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
@@ -24,7 +25,7 @@ REWRITES = (
     (r"(?:tensor|np\.float[0-9]+|array)\(([^,()\[]+)[^()]*\)", "$1"),
     (r"'global_step/max_steps': '([0-9]+)/([0-9]+)'", "'step': $1, 'max_steps': $2"),  # ms-swift
 )
-SWIFT_CLOCK = r"'elapsed_time': '(?:([0-9]+)d )?(?:([0-9]+)h )?(?:([0-9]+)m )?([0-9]+)s'"
+SWIFT_CLOCK = r"'elapsed_time': '([^']+s)'"
 PAIR = rf"'[^':=|,]+': '?{NUMBER}'?[,}}]"
 NESTING = re.compile(r"'([^']*)': (\{|[^,{}]*)|\}")
 TEXT_HASH = "_text_hash"
@@ -42,9 +43,7 @@ def records(rows: pl.DataFrame) -> pl.DataFrame:
     fields = pl.col("text").str.extract_all(PAIR).list.join("").str.replace_many(["'", "}", ","], ["", "|", "|"])
     numbers = labelled_numbers(rows.with_columns(fields))
     if rows["text"].str.contains(SWIFT_CLOCK).any():
-        parts = rows["text"].str.extract_groups(SWIFT_CLOCK).struct.unnest().cast(pl.Float64)
-        days, hours, minutes, _ = parts.fill_null(0)
-        numbers = numbers.with_columns(elapsed_time=parts[:, -1] + 60 * minutes + 3600 * hours + 86400 * days)
+        numbers = numbers.with_columns(elapsed_time=durations_in(rows["text"].str.extract(SWIFT_CLOCK)))
     return numbers.hstack(rows.select(pl.col("text").hash().alias(TEXT_HASH), writer()))
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from trainhouse.formats.inferred.json_evidence import REWARD, by_length, has_counter, is_history, is_measure, numbers
 from trainhouse.formats.inferred.json_search import History
 from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, names_runs
-from trainhouse.formats.inferred.records import read_records
+from trainhouse.formats.inferred.record_tellings import read_records
 from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_tellings
 from trainhouse.formats.reading.curves import LINE

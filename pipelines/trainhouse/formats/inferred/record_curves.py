@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.record_columns import CLOSING, Columns
+from trainhouse.formats.inferred.column_kinds import CLOSING, Columns
 from trainhouse.formats.reading.counters import epochs_by_steps, restarts_each_epoch, spread_over_epochs, stride
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame, floats
 from trainhouse.records import Curve, Floats, Positions, Split

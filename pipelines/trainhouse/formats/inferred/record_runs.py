@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.record_columns import CLOSING, Columns
+from trainhouse.formats.inferred.column_kinds import CLOSING, Columns
 from trainhouse.formats.reading.curves import floats
 from trainhouse.records import Telling
 from trainhouse.vocabulary import clean_label, counter_of, understand, understand_time

@@ -3,7 +3,7 @@
 import polars as pl
 
 from trainhouse.formats.inferred.chart_export import tensorboard_tag, with_wandb_runs_in_rows
-from trainhouse.formats.inferred.records import may_be_training_log, read_records
+from trainhouse.formats.inferred.record_tellings import may_be_training_log, read_records
 from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.json_files.trainer_records import trainer_tellings
 from trainhouse.formats.reading.cells import parse_numbers

@@ -26,6 +26,11 @@ def floats(values: Any) -> Floats:
     return np.asarray(values, dtype=np.float64)
 
 
+def known(positions: Floats) -> Floats | None:
+    """None where no point has one."""
+    return None if np.isnan(positions).all() else positions
+
+
 def curves_from_frame(
     records: pl.DataFrame,
     grain: Grain,

@@ -2,10 +2,12 @@
 
 import re
 
+import polars as pl
+
 from trainhouse.vocabulary import unit_seconds
 
-CLOCK = re.compile(r"(?:(\d{1,6}) days?, )?(?:(\d{1,6}):)?(\d{1,6}):(\d\d(?:\.\d+)?)")
-AMOUNT = re.compile(r"(\d{1,12}(?:\.\d+)?) ?([^\W\d]+)[, ]*")
+CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(?:(\d{1,6}):)?(\d{1,6}):(\d\d(?:\.\d+)?)")
+AMOUNT = re.compile(r"(\d{1,12}(?:\.\d+)?) ?([^\W\d]+)[, :]*")
 
 
 def duration_seconds(text: object) -> float | None:
@@ -19,3 +21,11 @@ def duration_seconds(text: object) -> float | None:
     ]
     is_duration = not AMOUNT.sub("", text) and all(unit for _, unit in amounts)
     return sum(number * unit for number, unit in amounts) if is_duration else None
+
+
+def durations_in(cells: pl.Series) -> pl.Series:
+    """Seconds for a column of text, which may have decimal commas. Null for what is no duration."""
+    texts = cells.str.replace(r"(\d),(\d)", "${1}.${2}")
+    spellings = texts.drop_nulls().unique()
+    seconds = pl.Series(map(duration_seconds, spellings), dtype=pl.Float64)
+    return texts.replace_strict(spellings, seconds, default=None, return_dtype=pl.Float64)

@@ -13,7 +13,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.trackers import mlflow_run
 from trainhouse.formats.trackers.series import Series
-from trainhouse.formats.trackers.settings import yaml_settings
+from trainhouse.formats.trackers.stored_settings import yaml_settings
 from trainhouse.records import Floats, Reading, Sidecar
 
 RUN_FILE = re.compile(

@@ -65,11 +65,6 @@ def series_by_launch(series: dict[str, Series]) -> list[dict[str, Series]]:
     return launches
 
 
-def known(positions: Floats) -> Floats | None:
-    """None where no point has one."""
-    return None if np.isnan(positions).all() else positions
-
-
 def without_counter(series: Series) -> Series:
     return replace(series, counter=np.full(len(series.values), np.nan))
 

@@ -14,7 +14,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.trackers.series import Series, series_by_launch
-from trainhouse.formats.trackers.settings import json_value
+from trainhouse.formats.trackers.stored_settings import json_value
 from trainhouse.formats.trackers.tensorboard_records import EventFile, read_events, starts_with_event
 from trainhouse.formats.trackers.tracker_telling import Source, tracker_telling
 from trainhouse.records import NO_ROLE, Reading, Sidecar, Split

@@ -8,9 +8,10 @@ import numpy as np
 
 from trainhouse.formats.json_files.trainer_records import trainer_traits
 from trainhouse.formats.json_files.trainer_summary import Progress, apply_summary
+from trainhouse.formats.reading.curves import known
 from trainhouse.formats.reading.parameters import facts_from_parameters
-from trainhouse.formats.trackers.counters import EpochCounter, counted_by, counted_in_epochs, logged_counter
-from trainhouse.formats.trackers.series import Series, known
+from trainhouse.formats.trackers.epoch_counter import EpochCounter, counted_by, counted_in_epochs, logged_counter
+from trainhouse.formats.trackers.series import Series
 from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Telling
 from trainhouse.vocabulary import split_of, understand
 

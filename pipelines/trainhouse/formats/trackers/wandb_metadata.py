@@ -8,7 +8,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters
-from trainhouse.formats.trackers.settings import yaml_settings
+from trainhouse.formats.trackers.stored_settings import yaml_settings
 from trainhouse.formats.trackers.wandb_run import apply_metadata, config_parameters, exit_status, sidecar_of_run
 from trainhouse.records import Reading, RunFacts
 

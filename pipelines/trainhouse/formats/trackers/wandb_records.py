@@ -12,7 +12,7 @@ from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.trackers.protobuf_columns import Column
 from trainhouse.formats.trackers.series import Series, SeriesPieces
-from trainhouse.formats.trackers.settings import json_value
+from trainhouse.formats.trackers.stored_settings import json_value
 from trainhouse.records import Floats
 
 MAGIC = b":W&B\xe1\xbe\x00"

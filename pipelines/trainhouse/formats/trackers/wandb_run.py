@@ -13,7 +13,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
 from trainhouse.formats.trackers.series import Series
-from trainhouse.formats.trackers.settings import json_value
+from trainhouse.formats.trackers.stored_settings import json_value
 from trainhouse.formats.trackers.tracker_telling import Source, tracker_telling
 from trainhouse.formats.trackers.wandb_records import MAGIC, RunFile, read_run_file
 from trainhouse.records import Reading, RunFacts, Sidecar, Status, Telling

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from trainhouse.formats.console.labelled_numbers import spread
+from trainhouse.formats.console.pairs import spread
 from trainhouse.formats.reading.console_text import NUMBER, Console, timestamp
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP
 

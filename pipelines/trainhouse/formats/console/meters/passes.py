@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from trainhouse.formats.console.labelled_numbers import MEAN
 from trainhouse.formats.console.meters.batches import BATCH, BATCHES, DONE, HEAD, IS_TRAINING, PASS
+from trainhouse.formats.console.pairs import MEAN
 from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP
 from trainhouse.records import Split
 from trainhouse.vocabulary import split_of

@@ -7,12 +7,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
-import numpy as np
-
 from trainhouse.formats.console.meters.batches import PAIR
 from trainhouse.formats.console.meters.passes import Pass, Place
 from trainhouse.formats.reading.console_text import NUMBER
-from trainhouse.formats.reading.curves import floats
+from trainhouse.formats.reading.curves import floats, known
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Timer
 from trainhouse.vocabulary import kinds, split_of, understand
@@ -171,4 +169,4 @@ def _traits(points: Sequence[Result], split: Split | None) -> dict[str, Any]:
 
 def _positions(points: Sequence[Result]) -> Positions:
     rows = [(p.line, p.place.step, p.place.epoch, p.place.logged_epoch, p.timestamp) for p in points]
-    return Positions(*(None if np.isnan(column).all() else column for column in floats(rows).T))
+    return Positions(*map(known, floats(rows).T))

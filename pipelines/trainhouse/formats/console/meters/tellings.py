@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from trainhouse import limits
-from trainhouse.formats.console.labelled_numbers import MEAN, cut_record
+from trainhouse.formats.console.last_record import cut_record
 from trainhouse.formats.console.meters import batches
 from trainhouse.formats.console.meters.batches import BATCHES, DONE, HEAD, IS_TRAINING, LAUNCH, PASS, PLANNED
 from trainhouse.formats.console.meters.passes import passes_of
@@ -22,6 +22,7 @@ from trainhouse.formats.console.meters.results import (
     pass_results,
     result_curves,
 )
+from trainhouse.formats.console.pairs import MEAN
 from trainhouse.formats.console.stated_lines import matches
 from trainhouse.formats.reading.console_text import Console, timestamp
 from trainhouse.formats.reading.curves import LINE, LOGGED_EPOCH, POSITION_COLUMNS, TIMESTAMP, curves_from_frame

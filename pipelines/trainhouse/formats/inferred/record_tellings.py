@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.record_columns import CLOSING, METRIC_NAME, Columns, classify
+from trainhouse.formats.inferred.column_kinds import CLOSING, METRIC_NAME, Columns, classify
 from trainhouse.formats.inferred.record_curves import repeated_epoch_lines, run_curves
 from trainhouse.formats.inferred.record_runs import describe_run, may_be_setting, run_keys, settings_of
 from trainhouse.formats.reading.cells import DecimalMark

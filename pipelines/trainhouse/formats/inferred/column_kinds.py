@@ -9,6 +9,7 @@ import polars as pl
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.cells import DecimalMark, is_stated, parse_dates, parse_numbers
 from trainhouse.formats.reading.curves import LINE, POSITION_COLUMNS, TIMESTAMP, floats
+from trainhouse.formats.reading.durations import durations_in
 from trainhouse.formats.reading.time_columns import only_rises
 from trainhouse.records import Finding, Split
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, understand_time
@@ -17,13 +18,7 @@ CLOSING = "_closing"  # true for a row such as `final` or `best`, which is no po
 METRIC_NAME = re.compile(r"(?:metrics?|tag|key|variable|measure|scalar|name|type)(?:_name|_type)?")
 METRIC_VALUE = re.compile(r"(?:metric_|scalar_)?(?:values?|val|score|result)")
 COUNT = r"^[^\d-]{0,12}(\d+(?:\.\d+)?)\s*(?:(?:/|of)\s*(\d+))?\]?:?$"  # 3, 3/10, [3/10], Epoch 3
-CLOCK = r"^(?:(?<d>\d+) days?,? )?(?:(?<h>\d+):)?(?<m>\d+):(?<s>\d\d(?:\.\d+)?)$"
-SPELLED_DURATION = (
-    r"^(?:(?<d>\d+) ?d[a-z]*[ ,:]*)?(?:(?<h>[\d.]+) ?h[a-z]*[ ,:]*)?(?:(?<m>[\d.]+) ?m(?:in[a-z]*)?[ ,:]*)?"
-    r"(?:(?<s>[\d.]+) ?s[a-z]*)?(?:(?<ms>[\d.]+) ?ms)?$"
-)
 MOST_SPLITS = 8
-SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 1e-3}
 UNDATED_MIDNIGHT = -69 * 365 * 86400  # before 1970, so that times of day make a clock but never pass for a date
 UNIX_SECONDS = (1e9, 4e9)
 
@@ -102,7 +97,7 @@ def _numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None, colum
         values = values.fill_null(done)
         if total.drop_nulls().n_unique() == 1:
             columns.totals[name] = total.drop_nulls()[0]
-    elif (understand_time(name) or kinds(name, "time")) and (durations := _durations(cells)).count() > values.count():
+    elif (understand_time(name) or kinds(name, "time")) and (durations := durations_in(cells)).count() > values.count():
         columns.in_seconds.add(name)
         values = durations
     unread = (values.is_null() & is_stated(cells)).arg_true()
@@ -112,14 +107,6 @@ def _numbers(cells: pl.Series, lines: pl.Series, mark: DecimalMark | None, colum
         message = f"{len(unread)} value(s) of {name!r} are no numbers and were left out, such as {cells[unread[0]]!r}."
         columns.findings.append(Finding("unreadable_value", message, lines[unread[0]], "info"))
     return values
-
-
-def _durations(cells: pl.Series) -> pl.Series:
-    pattern = CLOCK if re.search(r"\d:\d", cells.drop_nulls()[0]) else SPELLED_DURATION
-    parts = cells.str.replace(r"(\d),(\d)", "${1}.${2}").str.extract_groups(pattern).struct.unnest()
-    seconds = [pl.col(unit).cast(pl.Float64, strict=False) * SECONDS[unit] for unit in parts.columns]
-    total = pl.when(pl.coalesce(seconds).is_not_null()).then(pl.sum_horizontal(seconds))
-    return parts.select(total.alias(cells.name)).to_series()
 
 
 def _moments(column: pl.Series, values: pl.Series | None, lines: pl.Series) -> pl.Series | None:
@@ -133,7 +120,7 @@ def _moments(column: pl.Series, values: pl.Series | None, lines: pl.Series) -> p
         try:
             moments = parse_dates(column, lines).dt.epoch("us") / 1e6
         except RejectedFile:
-            return _times_of_day(_durations(column.str.extract(r"(\d+:\d\d:\d\d)$").fill_null("")))
+            return _times_of_day(durations_in(column.str.extract(r"(\d+:\d\d:\d\d)$").fill_null("")))
         # One date for a whole run names it, and a day with no time is no clock.
         is_clock = moments.drop_nulls().n_unique() > len(moments) / 2 and (moments % 86400 != 0).any()
         return moments if is_clock else None
