@@ -257,3 +257,20 @@ def test_text_that_is_no_training_gives_no_run(text):
     _, reading = read_text(text)
 
     assert not (reading and reading.tellings)
+
+
+def test_launch_of_an_edited_script_is_found_though_its_lines_are_worded_anew():
+    found = tellings("""
+        Epoch 1 loss 0.9
+        Epoch 2 loss 0.8
+        Epoch 1/2 - train loss: 0.95, lr: 0.1
+        Epoch 2/2 - train loss: 0.75, lr: 0.1
+    """)
+
+    assert [list(telling.curves[0].values) for telling in found] == [[0.9, 0.8], [0.95, 0.75]]
+
+
+def test_mean_in_brackets_is_the_main_figure_of_an_epoch():
+    (telling,) = tellings("Epoch 1 loss: 0.80 (0.91)\nEpoch 2 loss: 0.75 (0.72)\n")
+
+    assert list(max(telling.curves, key=lambda found: found.priority).values) == [0.91, 0.72]

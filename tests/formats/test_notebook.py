@@ -68,3 +68,12 @@ def test_other_output_gives_no_run(output):
     _, reading = read_text(notebook(output))
 
     assert not (reading and reading.tellings)
+
+
+def test_redrawn_keras_bar_is_read_as_keras_and_not_by_inference():
+    bar = "{}/2 [==============================] - {} - loss: {}"
+    pieces = ["Epoch 1/1\n", bar.format(1, "ETA: 1s", "0.9500") + "\r", bar.format(2, "2s 1s/step", "0.9100") + "\n"]
+
+    name, reading = read_text(notebook(printed(pieces)))
+
+    assert (name, reading.is_inferred, list(curve(reading.tellings[0], "loss").values)) == ("notebook", False, [0.91])

@@ -15,7 +15,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, Key, json_document
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.registry import all_formats
-from trainhouse.records import NO_ROLE, Floats, Reading, Telling
+from trainhouse.records import Floats, Reading, Telling
 from trainhouse.vocabulary import understand
 
 SIGNATURE = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat)"')
@@ -37,18 +37,19 @@ def read(log: LogFile) -> Reading:
     if document is None:
         return Reading()
     transcript: list[Line] = []
-    tellings = []
+    reading = document.reading([])
     for cell in _items(document.value, "cells"):
         for lines in _outputs(document, cell):
             if any(re.search(r"\d\.\d", text) for _, text in lines):
-                for telling in _tellings(_text(lines), log.location):
+                output = _read_output(_text(lines), log.location)
+                reading.is_inferred |= output.is_inferred
+                for telling in output.tellings:
                     _renumber(telling, np.arange(len(lines) + 1.0) + len(transcript))
-                    tellings.append(telling)
+                    reading.tellings.append(telling)
             transcript += lines
-    reading = document.reading(tellings)
     annotate(Console.from_text(_text(transcript)), reading)
     file_lines = np.array([np.nan, *(line for line, _ in transcript)])
-    for telling in tellings:
+    for telling in reading.tellings:
         _renumber(telling, file_lines)
     return reading
 
@@ -113,17 +114,19 @@ def _text(lines: list[Line]) -> str:
     return "".join(f"{text}\n" for _, text in lines)
 
 
-def _tellings(text: str, location: str) -> list[Telling]:
+def _read_output(text: str, location: str) -> Reading:
     output = LogFile.from_bytes(text.encode(errors="replace"), location)
     for format_ in all_formats():
-        if format_.tier == Tier.CONSOLE and format_.recognises(output) and (found := format_.read(output).tellings):
-            return found
-    tellings = read_home_made_text(output).tellings
-    for curve in (curve for telling in tellings for curve in telling.curves):
-        # A named format's result with no split counts as training's. Here it means that the text does not say.
-        if curve.split is None and understand(curve.label).higher_is_better is not None:
-            curve.role = NO_ROLE
-    return tellings
+        if format_.tier == Tier.CONSOLE and format_.recognises(output) and (reading := format_.read(output)):
+            # Its bare loss is training's, and must stay so if another cell makes the notebook an inferred one.
+            for curve in (curve for telling in reading.tellings for curve in telling.curves):
+                meaning = understand(curve.label)
+                if meaning.quantity in ("loss", "accuracy") and not (curve.split or meaning.split or curve.role):
+                    curve.split = "train"
+            return reading
+    reading = read_home_made_text(output)
+    reading.is_inferred = bool(reading)
+    return reading
 
 
 def _renumber(telling: Telling, new_lines: Floats) -> None:

@@ -86,6 +86,13 @@ def _is_last_batch(statement: Statement) -> bool:
     return statement.grain == "epoch" and "step_total" in statement and Mark.GLOBAL_STEP not in statement.marks
 
 
+def _priority(statement: Statement, measure: Measure) -> int:
+    """Of `0.31 (0.35)` at the end of an epoch, the mean is the epoch's figure."""
+    is_summary = statement.grain == "epoch" or not ("step" in statement or "at_step" in statement)
+    is_mean = measure.has_running_mean and is_summary and "average" in kinds(measure.label, "mark")
+    return is_mean - 2 * _is_last_batch(statement)
+
+
 def _places(statement: Statement) -> Floats | None:
     order = ("at_epoch",) if statement.grain == "epoch" else ("at_step", "at_epoch")
     return next((statement[name] for name in order if name in statement), None)
@@ -115,7 +122,7 @@ def _series(label: str, group: list[tuple[Statement, Measure]]) -> Series:
         Positions(*(columns[name][order] if name in columns else None for name in POSITIONS)),
         split=measure.split,
         role=NO_ROLE if statement.is_partial or statement.is_echo or measure.unit_seconds else None,
-        priority=-_is_last_batch(statement),
+        priority=_priority(statement, measure),
         scale="percent" if measure.is_percent and measure.quantity in ("accuracy", "top5_accuracy") else None,
     )
     return Series(curve, measure, statement)
