@@ -130,7 +130,9 @@ def _widths(columns: Sequence[Column], titles: list[str], cells: list[list[str]]
 
 
 def _lines(columns: Sequence[Column], widths: dict[int, int], row: list[str]) -> list[str]:
-    above, below, parts = [], [], []
+    above: list[str] = []
+    below: list[str] = []
+    parts: list[str] = []
     for index, width in widths.items():
         cell = row[index]
         if columns[index].wraps:

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from trainhouse.api import BuildResult
 from trainhouse.cli.display import Column, counted, print_table, print_text
-from trainhouse.cli.views.records import Record, Records, fetch
+from trainhouse.cli.views.records import Records, fetch
 from trainhouse.cli.views.run_list import list_runs, print_runs, total_cost
 from trainhouse.options import BuildOptions
 from trainhouse.warehouse.connection import connect
@@ -19,14 +19,16 @@ RUNS_SHOWN = 12
 FINDINGS_SHOWN = 4
 FILES_SHOWN = 4
 FINDINGS = """
-select run_name, kind, message
+select coalesce(run_name, path) as subject, kind, finding.message
 from finding
-join dim_run using (run_id)
+left join dim_run using (run_id)
+left join dim_source using (source_id)
 -- One of each kind before a second of any, so that a few lines show what there is.
 order by
-    severity = 'info', row_number() over (partition by kind order by cost_usd desc, run_name, message),
-    severity <> 'error', cost_usd desc, run_name, kind
+    severity = 'info', row_number() over (partition by kind order by cost_usd desc, subject, finding.message),
+    severity <> 'error', cost_usd desc, subject, kind
 """
+GAPS = "select count(distinct run_id) as run_count from gap where gap not in ('rate', 'date')"
 FILES = "select path, message from dim_source where is_present and status = $status order by path"
 
 
@@ -43,9 +45,10 @@ def print_summary(result: BuildResult) -> None:
             print_text(total_cost(runs) + more)
         _print_findings(fetch(connection, FINDINGS))
         _print_unread(connection)
+        (gaps,) = fetch(connection, GAPS)
     print()
     print_text(f"Next, with -w {shlex.quote(str(folder))}:" if runs and not is_default else "Next:")
-    print_table([Column(""), Column("", wraps=True)], _next_steps(runs), "  ")
+    print_table([Column(""), Column("", wraps=True)], _next_steps(len(runs), gaps["run_count"]), "  ")
 
 
 def warn_of_rejected(result: BuildResult) -> None:
@@ -59,7 +62,7 @@ def _print_findings(findings: Records) -> None:
     if findings:
         print(f"\n{counted(len(findings), 'finding')}:")
     for finding in findings[:FINDINGS_SHOWN]:
-        print_text(f"{finding['run_name']}: {finding['message']}", "  ", "  ")
+        print_text(f"{finding['subject']}: {finding['message']}", "  ", "  ")
     if rest := Counter(finding["kind"] for finding in findings[FINDINGS_SHOWN:]):
         print_text("and " + ", ".join(f"{count:,} {kind}" for kind, count in rest.most_common()), "  ", "  ")
 
@@ -85,11 +88,11 @@ def _print_files(files: Records, outcome: str, most: int) -> None:
         print(f"  and {len(files) - most:,} more; the table dim_source lists them")
 
 
-def _next_steps(runs: list[Record]) -> list[tuple[str, str]]:
-    if not runs:
+def _next_steps(run_count: int, lacking: int) -> list[tuple[str, str]]:
+    if not run_count:
         return [("trainhouse inspect FILE", "why a log gave no run")]
-    steps = [("trainhouse runs", "filter and sort all runs")] if len(runs) > RUNS_SHOWN else []
+    steps = [("trainhouse runs", "filter and sort all runs")] if run_count > RUNS_SHOWN else []
     steps += [("trainhouse show RUN", "one run in full"), ("trainhouse report", "charts, in one HTML file")]
-    if lacking := sum(run["cost_usd"] is None or run["time_coverage"] != "whole" for run in runs):
+    if lacking:
         steps.append(("trainhouse gaps", f"why time or cost is missing for {counted(lacking, 'run')}"))
     return steps

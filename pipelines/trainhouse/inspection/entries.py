@@ -18,11 +18,14 @@ MOST_PATTERNS = 6
 MOST_NUMBERS = 24
 LONGEST_LABEL = 80
 AMOUNT_OF_TIME = r"[\d.]+ ?(?:h|min|ms|m|sec|s)"
-FIGURE = re.compile(
-    rf"(?P<clock>\b\d+:\d\d(?::\d\d)?(?:\.\d+)?\b)|(?P<duration>\b(?:{AMOUNT_OF_TIME} ?){{0,2}}{AMOUNT_OF_TIME}\b(?!/))"
-    rf"|(?<![^\W\d][@-])(?:{NUMBER})"
-)
-CAPTURES = {"clock": r"[\d:.]+", "duration": r"\d[\d.a-z ]*?[a-z]+", None: r"[-+.\w]+?"}
+# Each kind of figure: how it is found in the example, and how the written pattern takes it.
+FIGURES = {
+    "clock": (r"\b\d+:\d\d(?::\d\d)?(?:\.\d+)?\b", r"[\d:.]+"),
+    "duration": (rf"\b(?:{AMOUNT_OF_TIME} ?){{0,2}}{AMOUNT_OF_TIME}\b(?!/)", r"\d[\d.a-z ]*?"),
+    "count": (r"\b\d+ */ *\d+\b(?![./]\d)", r"\d+ */ *\d+"),
+    "number": (rf"(?<![^\W\d][@-])(?:{NUMBER})", r"[-+.\w]+"),
+}
+FIGURE = re.compile("|".join(f"(?P<{kind}>{found})" for kind, (found, _) in FIGURES.items()))
 LABEL = re.compile(r"(?:[^\W\d][\w@/.-]* ){0,2}[^\W\d][\w@/.-]*(?=[\s:=>'\"(\[#]*$)")
 
 
@@ -81,19 +84,22 @@ def _pattern(example: str, names: set[str]) -> Iterator[str]:
     end, counters = 0, set()
     for found in FIGURE.finditer(example):
         before, end = example[end : found.start()], found.end()
-        label = "".join(LABEL.findall(before[-LONGEST_LABEL:])[:1])
-        counter = counter_of(label.split()[-1]) if label else None
-        if re.fullmatch(r"\s*(?:/|of)\s*", before) and found[0].isdigit():  # the 10 of 3/10
-            group = r"\d+"
-        elif counter in COUNTER_GROUPS and counter not in counters and found[0].isdigit():
+        label = _label(before)
+        kind, counter = str(found.lastgroup), counter_of(label.split()[-1]) if label else None
+        group = FIGURES[kind][1]
+        if counter in COUNTER_GROUPS and counter not in counters and kind in ("count", "number"):
             counters.add(counter)
-            group = rf"(?<{counter}>\d+)"
-        elif found.lastgroup and not understand_time(label):  # time left, a time of day, or time of who knows what
-            group = CAPTURES[found.lastgroup]
-        else:
-            group = f"(?<{_new_name(label, split_of(example), names)}>{CAPTURES[found.lastgroup]})"
+            group = f"(?<{counter}>{group})"
+        elif kind == "number" or (kind != "count" and understand_time(label)):  # not time left or a time of day
+            group = f"(?<{_new_name(label, split_of(example), names)}>{group})"
         yield _literal(before) + group
     yield _literal(example[end:]) + "$"
+
+
+def _label(before: str) -> str:
+    """The last few words before a figure; in `key=value` only the key."""
+    words = LABEL.search(before[-LONGEST_LABEL:])
+    return "" if not words else words[0].split()[-1] if re.search(r"\S=$", before) else words[0]
 
 
 def _new_name(label: str, split_of_line: str | None, names: set[str]) -> str:

@@ -1,6 +1,7 @@
 """An inspected file, laid out for a person."""
 
 from itertools import groupby
+from pathlib import Path
 
 from trainhouse.cli.display import (
     Column,
@@ -32,7 +33,7 @@ def print_inspection(inspection: Inspection, shows_all: bool, wants_patterns: bo
     _print_unused(inspection, None if shows_all else SHAPES_SHOWN)
     if entry := suggested_entry(inspection, wants_patterns):
         print()
-        print_text(f"To change how it is read, add this to {settings_path(inspection)} and edit it:")
+        print_text(f"To change how it is read, add this to {_as_typed(settings_path(inspection))} and edit it:")
         print("", *map(printable, entry.split("\n")), sep="\n")
     elif wants_patterns:
         print("\nNo patterns: it has no recurring lines of console text with numbers.")
@@ -40,16 +41,20 @@ def print_inspection(inspection: Inspection, shows_all: bool, wants_patterns: bo
         print("\n# If numbers were missed or misplaced, --patterns writes a [[format]] entry.")
 
 
+def _as_typed(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def _print_file(inspection: Inspection) -> None:
     source = inspection.source
     contents = {"runs": len(inspection.runs), **inspection.other_contents}
     fruitless = [name for name in inspection.declared_formats if source.format not in inspection.declared_formats]
     facts = {
-        "file": source.location,
+        "file": _as_typed(Path(source.location)),
         "format": source.format and source.format + (", inferred from its structure" if source.is_inferred else ""),
         "status": source.status + (f": {source.message}" if source.message else ""),
         "holds": ", ".join(counted(count, noun[:-1]) for noun, count in contents.items() if count),
-        "settings": ", ".join(map(str, inspection.settings_files)),
+        "settings": ", ".join(map(_as_typed, inspection.settings_files)),
         "declared": fruitless and f"the patterns of {', '.join(fruitless)} gave no number",
     }
     print_table([Column(""), Column("", wraps=True)], ([name, text] for name, text in facts.items() if text))

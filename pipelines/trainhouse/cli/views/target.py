@@ -66,6 +66,7 @@ def _print_reached(runs: Sequence[Record], is_accuracy: bool) -> None:
         *[Column("GPU-h", is_number=True)] * shows_hours,
         Column("cost", is_number=True),
         Column("at", is_optional=True),
+        Column("spent after", is_number=True, is_optional=True),
         Column("experiment", is_optional=True),
     ]
     rows = (
@@ -76,6 +77,7 @@ def _print_reached(runs: Sequence[Record], is_accuracy: bool) -> None:
             *[number(run["accelerator_hours"])] * shows_hours,
             cost(run),
             position(run["epoch"], run["step"]),
+            cost(run, "cost_after_target_usd"),
             run["experiment"] if len(experiments) > 1 else None,
         ]
         for run in runs
