@@ -58,6 +58,8 @@ select
     counted.timer_phase,
     counted.timer_clock,
     counted.timer_unit_seconds,
+    counted.first_step,
+    counted.last_step,
     counted.kept_count,
     counted.point_count - counted.kept_count as replaced_count,
     coalesce(sum(counted.kept_count) over earlier_pieces, 0)::bigint as kept_before,

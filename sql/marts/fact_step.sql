@@ -15,6 +15,14 @@ piece_columns as (
     join series using (series_no)
     -- An evaluation at an epoch's end belongs to its step too, but an epoch's mean training loss does not.
     where series.grain = 'step' or (series.grain = 'epoch' and series.metric in ('val_loss', 'val_accuracy'))
+    -- Any other series only adds its steps, and most are logged at the same steps as one of these.
+    qualify slot is not null or row_number() over (
+        partition by pieces.attempt_no, pieces.first_step, pieces.last_step, pieces.kept_count order by slot, pieces.piece_no
+    ) = 1
+),
+
+ticks_between_steps as (
+    select attempt_no, step, step_seconds from ticks anti join (from piece_columns where slot = 1) using (attempt_no)
 ),
 
 steps as (
@@ -41,7 +49,7 @@ select
     runs.run_id,
     steps.step,
     steps.epoch,
-    coalesce(finite(steps.step_seconds), ticks.step_seconds) as step_seconds,
+    coalesce(finite(steps.step_seconds), ticks_between_steps.step_seconds) as step_seconds,
     steps.elapsed_seconds,
     finite(steps.train_loss) as train_loss,
     finite(steps.val_loss) as val_loss,
@@ -50,4 +58,4 @@ select
     finite(steps.grad_norm) as grad_norm
 from steps
 join runs using (run_no)
-left join ticks using (attempt_no, step)
+left join ticks_between_steps using (attempt_no, step)
