@@ -65,7 +65,8 @@ def gather(connection: duckdb.DuckDBPyConnection, prefer: str | None) -> dict[st
     runs = _fitted("runs", select("runs"))
 
     def of_shown_runs(name: str, rows: list[Row]) -> Table:
-        return _fitted(name, [row for row in rows if row["run"] < len(runs.rows)], len(rows))
+        shown = [row for row in rows if row["run"] is None or row["run"] < len(runs.rows)]
+        return _fitted(name, shown, len(rows))
 
     curves = select("curves", run_count=len(runs.rows), point_budget=CURVE_POINTS)
     return {

@@ -46,7 +46,7 @@ function paint(host) {
       animation: false,
       textStyle: { fontFamily: getComputedStyle(host).fontFamily },
       ...option,
-      grid: { left: 4, right: 14, top: 12, bottom: 4, ...option.grid },
+      grid: { left: 2, right: 8, top: 8, bottom: 6, outerBoundsMode: "same", ...option.grid },
       tooltip: { ...tooltip, textStyle: { color: colour("text"), fontSize: 12.5 }, ...option.tooltip },
     },
     { notMerge: true },
@@ -75,7 +75,11 @@ function categoryAxis(labels, letters, options = {}) {
   return {
     type: "category",
     data: labels,
-    axisLabel: { color: colour("text"), formatter: (label) => shortened(label, Math.floor(letters)), hideOverlap: true },
+    axisLabel: {
+      color: colour("text"),
+      formatter: (label) => shortened(label, Math.floor(letters)),
+      hideOverlap: true,
+    },
     axisLine: { lineStyle: { color: colour("faint") } },
     axisTick: { show: false },
     ...options,
@@ -101,5 +105,4 @@ const stackLabels = (labels, position) => ({
   stack: "all",
   data: labels.map(() => 0),
   label: { show: true, position, color: colour("muted"), formatter: ({ dataIndex }) => labels[dataIndex] },
-  labelLayout: { hideOverlap: true },
 });

@@ -20,6 +20,7 @@ const FIRST_METRICS = [
   ["val_accuracy", "val_top5_accuracy", "val_loss"],
 ];
 const MOST_MARKED_POINTS = 40;
+const SPREAD_FOR_LOG_SCALE = 50;
 
 /** [x, value] pairs. A value that was NaN or infinite is null, and breaks the line. */
 function placedPoints(curve, axis) {
@@ -32,22 +33,32 @@ function lineOf(run, metric, axis) {
   const lines = curvesOf(run)
     .filter((curve) => curve.metric === metric)
     .map((curve) => ({ run, curve, points: placedPoints(curve, axis) }));
-  if (!lines.length) return { run, reason: isCutDown("curves") ? "not logged, or left out of this page" : "not logged" };
+  if (!lines.length)
+    return { run, reason: isCutDown("curves") ? "not logged, or left out of this page" : "not logged" };
   const line = highest(lines, ({ points }) => points.length);
   const reason = axis.whyNot?.(run) ?? (line.points.length ? null : axis.missing);
   return reason ? { run, reason } : line;
 }
 
-function curveNote(lines, drawn, axis) {
-  const absences = groupsOf(lines.filter((line) => line.reason), (line) => line.reason).map(
-    (group) => `${sentence(group[0].reason)}: ${group.map(({ run }) => shortened(run.name, 30)).join(", ")}.`,
+function curveNote(lines, drawn, axis, isLog) {
+  const absences = groupsOf(
+    lines.filter((line) => line.reason),
+    (line) => line.reason,
+  ).map((group) => `${sentence(group[0].reason)}: ${group.map(({ run }) => shortened(run.name, 30)).join(", ")}.`);
+  const hasValue = (test) => drawn.some(({ points }) => points.some(([, value]) => test(value)));
+  return joined(
+    [
+      ...absences,
+      hasValue((value) => value === null) && "A dashed upright marks a run's first NaN or infinity.",
+      isLog && hasValue((value) => value !== null && value <= 0) && "A log scale cannot show values of zero or less.",
+      drawn.some(({ curve }) => curve.values.length < curve.point_count) &&
+        "Long curves are thinned; their highs and lows are kept.",
+      axis === CURVE_AXES.dollars &&
+        drawn.some(({ run }) => isEstimate(run)) &&
+        "Dotted curves rest on an estimated price.",
+    ],
+    " ",
   );
-  return joined([
-    ...absences,
-    drawn.some(({ points }) => points.some(([, value]) => value === null)) && "A dashed line marks a run's first NaN or infinity.",
-    drawn.some(({ curve }) => curve.values.length < curve.point_count) && "Long curves are thinned; their highs and lows are kept.",
-    axis === CURVE_AXES.dollars && drawn.some(({ run }) => isEstimate(run)) && "Dotted curves rest on an estimated price.",
-  ], " ");
 }
 
 function curveSeries({ run, points }, axis, unit, isLog) {
@@ -61,7 +72,12 @@ function curveSeries({ run, points }, axis, unit, isLog) {
     symbol: "circle",
     symbolSize: 5,
     lineStyle: { width: 1.6, type: axis === CURVE_AXES.dollars && isEstimate(run) ? "dotted" : "solid" },
-    markLine: firstBroken && { silent: true, symbol: "none", label: { show: false }, data: [{ xAxis: firstBroken[0] / unit }] },
+    markLine: firstBroken && {
+      silent: true,
+      symbol: "none",
+      label: { show: false },
+      data: [{ xAxis: firstBroken[0] / unit }],
+    },
   };
 }
 
@@ -80,28 +96,49 @@ function curveOption(metric, drawn, axis, isLog) {
   const unit = axis === CURVE_AXES.time ? timeUnit(end) : { name: axis.title, size: 1 };
   const isAccuracy = drawn.every(({ curve }) => curve.is_accuracy);
   return {
-    grid: { bottom: 24 },
-    xAxis: valueAxis(axis === CURVE_AXES.dollars ? dollarTick : tick, { name: sentence(unit.name), scale: true, splitLine: { show: false }, max: ({ max }) => Math.max(max, end / unit.size) }),
+    xAxis: valueAxis(axis === CURVE_AXES.dollars ? dollarTick : tick, {
+      name: sentence(unit.name),
+      scale: true,
+      splitLine: { show: false },
+    }),
     yAxis: valueAxis(isAccuracy ? percentTick : tick, { type: isLog ? "log" : "value", scale: true }),
     dataZoom: { type: "inside", zoomOnMouseWheel: "shift", filterMode: "none", preventDefaultMouseMove: false },
-    tooltip: { trigger: "axis", formatter: ([{ axisValue }]) => curveTooltip(metric, drawn, axis, axisValue * unit.size) },
+    tooltip: {
+      trigger: "axis",
+      formatter: ([{ axisValue }]) => curveTooltip(metric, drawn, axis, axisValue * unit.size),
+    },
     series: drawn.map((line) => curveSeries(line, axis, unit.size, isLog)),
   };
+}
+
+/** Whether a few huge values would press all the others flat. */
+function needsLogScale(drawn) {
+  const values = drawn.flatMap(({ points }) => points.map(([, value]) => value)).filter((value) => value !== null);
+  values.sort((a, b) => a - b);
+  return values[0] > 0 && values.at(-1) > SPREAD_FOR_LOG_SCALE * values[Math.floor(values.length / 2)];
 }
 
 /** The metrics of the chosen runs, those that most of them have first. */
 function chosenMetrics() {
   const names = selection.runs().flatMap((run) => [...new Set(curvesOf(run).map((curve) => curve.metric))]);
-  return groupsOf(names, (name) => name).sort((a, b) => b.length - a.length).map(([name]) => name);
+  return groupsOf(names, (name) => name)
+    .sort((a, b) => b.length - a.length)
+    .map(([name]) => name);
 }
 
 function curvePanel(side, redraw) {
   let picked = null;
   const select = element("select", { ariaLabel: `Metric of chart ${side + 1}` });
-  const logScale = element("input", { type: "checkbox", onchange: redraw });
+  let pickedLogScale = null;
+  const logScale = element("input", { type: "checkbox" });
   const [host, note] = [element("div.chart.tall"), element("p.note")];
   select.onchange = () => {
     picked = select.value;
+    pickedLogScale = null;
+    redraw();
+  };
+  logScale.onchange = () => {
+    pickedLogScale = logScale.checked;
     redraw();
   };
   const controls = element("div.heading", {}, select, element("label.lead", {}, logScale, " Log scale"));
@@ -113,14 +150,17 @@ function curvePanel(side, redraw) {
       const wanted = [...FIRST_METRICS[side], ...selection.runs().map((run) => run.metric), ...metrics];
       const fallback = wanted.find((name) => name !== shownBeside && metrics.includes(name));
       const metric = metrics.includes(picked) ? picked : (fallback ?? metrics[0]);
-      select.replaceChildren(...metrics.toSorted(compareText).map((name) => new Option(name, name, false, name === metric)));
+      select.replaceChildren(
+        ...metrics.toSorted(compareText).map((name) => new Option(name, name, false, name === metric)),
+      );
       controls.hidden = metric === undefined;
       return metric;
     },
     draw(metric, axis) {
       const lines = metric === undefined ? [] : selection.runs().map((run) => lineOf(run, metric, axis));
       const drawn = lines.filter((line) => line.points);
-      note.textContent = curveNote(lines, drawn, axis);
+      logScale.checked = pickedLogScale ?? needsLogScale(drawn);
+      note.textContent = curveNote(lines, drawn, axis, logScale.checked);
       const subject = `${metric} against ${axis.title.toLowerCase()}`;
       if (drawn.length) drawChart(host, subject, () => curveOption(metric, drawn, axis, logScale.checked));
       else drawNothing(host, lines.length ? `No chosen run has ${subject}.` : whyNoCurves());
@@ -140,7 +180,13 @@ function chip(run) {
     byId("chosen").querySelector("button")?.focus();
   }
   const name = element("span.name", {}, shortened(run.name, 44));
-  return element("button.chip", { ariaLabel: `Remove ${run.name}`, title: run.name, onclick: remove }, swatch(selection.colourName(run)), name, "×");
+  return element(
+    "button.chip",
+    { ariaLabel: `Remove ${run.name}`, title: run.name, onclick: remove },
+    swatch(selection.colourName(run)),
+    name,
+    "×",
+  );
 }
 
 function showCurves() {
@@ -159,7 +205,9 @@ function showCurves() {
     const left = panels[0].chooseMetric(offered);
     const metrics = [left, panels[1].chooseMetric(offered, left)];
     const drawable = (name) =>
-      sum(metrics.map((metric) => selection.runs().filter((run) => lineOf(run, metric, CURVE_AXES[name]).points).length));
+      sum(
+        metrics.map((metric) => selection.runs().filter((run) => lineOf(run, metric, CURVE_AXES[name]).points).length),
+      );
     const axis = pickedAxis ?? highest(["epoch", "step", "time"], drawable);
     byId("curve-axis").querySelector(`[value=${axis}]`).checked = true;
     panels.forEach((panel, side) => panel.draw(metrics[side], CURVE_AXES[axis]));

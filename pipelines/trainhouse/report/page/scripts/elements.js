@@ -23,7 +23,11 @@ function swatch(colourName) {
 }
 
 const colourKey = (entries) =>
-  element("div.key", {}, entries.map(({ title, colour }) => element("span", {}, swatch(colour), title)));
+  element(
+    "div.key",
+    {},
+    entries.map(({ title, colour }) => element("span", {}, swatch(colour), title)),
+  );
 
 /** Radio buttons, so that arrow keys move between them. `choices` maps each value to its title. */
 function choiceSwitch(label, choices, chosen, onChoose) {

@@ -11,10 +11,16 @@ function sourceOf({ path, line, quote, why_no_quote: whyNoQuote }) {
 
 function findingItem(finding) {
   const { run } = finding;
-  const title = element("span", {}, element("b", {}, sentence(finding.kind)), element("small.name", { title: run.name }, shortened(run.name, 38)));
+  const runName = run && element("small.name", { title: run.name }, shortened(run.name, 34));
+  const title = element("span", {}, element("b", {}, sentence(finding.kind)), runName);
   const summary = element("summary", {}, badge(finding.severity), title, element("span", {}, finding.message));
   const curves = curvesByRun.has(run) && element("button", { onclick: () => showCurvesOf([run]) }, "Show its curves");
-  return element("details.finding", {}, summary, element("div", {}, element("p", {}, finding.advice), sourceOf(finding), curves));
+  return element(
+    "details.finding",
+    {},
+    summary,
+    element("div", {}, element("p", {}, finding.advice), sourceOf(finding), curves),
+  );
 }
 
 function showFindings() {

@@ -1,11 +1,12 @@
 // The totals, how much of the work they cover, and spend by month, owner and experiment.
 "use strict";
 
+const AMOUNT_WIDTH = 80;
 const SPEND_MEASURES = {
   dollars: {
     parts: [
       { column: "priced_usd", title: "Billed, set or list price", colour: "accent" },
-      { column: "estimated_usd", title: "~ Estimated", colour: "accent-soft" },
+      { column: "estimated_usd", title: "≈ Estimated", colour: "accent-soft" },
     ],
     format: dollars,
     tick: dollarTick,
@@ -41,18 +42,30 @@ function tiles() {
       ifAny(totals.failed_runs, `${whole(totals.failed_runs)} failed`),
       ifAny(totals.jobs_without_log, `and ${counted(totals.jobs_without_log, "job")} with no log`),
     ]),
-    tile("Spend", dollars(totals.cost_usd, estimated > 0), [
-      `${ofAll(totals.priced_runs)} priced`,
-      ifAny(estimated, `${dollars(estimated)} of it is estimated`),
-    ], totals.priced_runs),
-    tile("Running time", duration(totals.wall_seconds), [
-      `${ofAll(totals.timed_runs)} timed`,
-      ifAny(totals.partly_timed_runs, `${whole(totals.partly_timed_runs)} of them only in part`),
-    ], totals.timed_runs),
-    tile("Accelerator-hours", number(totals.accelerator_hours), [
-      `${ofAll(totals.runs_with_hours)} counted`,
-      ifAny(totals.unpriced_hours, `${number(totals.unpriced_hours)} hours have no price`),
-    ], totals.runs_with_hours),
+    tile(
+      "Spend",
+      dollars(totals.cost_usd, estimated > 0),
+      [`${ofAll(totals.priced_runs)} priced`, ifAny(estimated, `${dollars(estimated)} of it is estimated`)],
+      totals.priced_runs,
+    ),
+    tile(
+      "Running time",
+      duration(totals.wall_seconds),
+      [
+        `${ofAll(totals.timed_runs)} timed`,
+        ifAny(totals.partly_timed_runs, `${whole(totals.partly_timed_runs)} of them only in part`),
+      ],
+      totals.timed_runs,
+    ),
+    tile(
+      "Accelerator-hours",
+      number(totals.accelerator_hours),
+      [
+        `${ofAll(totals.runs_with_hours)} counted`,
+        ifAny(totals.unpriced_hours, `${number(totals.unpriced_hours)} hours have no price`),
+      ],
+      totals.runs_with_hours,
+    ),
     tile("Findings", whole(errors + warnings + notes), [
       joined([ifAny(errors, counted(errors, "error")), ifAny(warnings, counted(warnings, "warning"))], ", "),
       ifAny(notes, `${whole(notes)} for information`),
@@ -76,14 +89,23 @@ function drawSpend(dimension, measure) {
   const monthOrder = (row) => (row.is_rest ? "0" : (row.label ?? "undated"));
   if (isUpright) rows.sort((a, b) => monthOrder(a).localeCompare(monthOrder(b)));
   const labels = rows.map(spendLabel);
-  const amounts = rows.map((row) => measure.format(sum(known(row).map(({ column }) => row[column])), row.estimated_usd > 0));
+  const amounts = rows.map((row) =>
+    measure.format(sum(known(row).map(({ column }) => row[column])), row.estimated_usd > 0),
+  );
   const tooltip = (index) =>
-    tooltipContent(labels[index], known(rows[index]).map((part) => [part.title, measure.format(rows[index][part.column]), part.colour]));
+    tooltipContent(
+      labels[index],
+      known(rows[index]).map((part) => [part.title, measure.format(rows[index][part.column]), part.colour]),
+    );
 
-  drawChart(host, `Spend by ${dimension}. ${labels.map((label, index) => `${label}: ${amounts[index]}`).join("; ")}`, (width) => ({
-    grid: isUpright ? { top: 22 } : { right: 76, height: Math.min(204, 34 * rows.length) },
+  const spoken = labels.map((label, index) => `${label}: ${amounts[index]}`).join("; ");
+  if (!isUpright) host.style.height = `${26 * rows.length + 16}px`;
+  drawChart(host, `Spend by ${dimension}. ${spoken}`, (width) => ({
+    grid: isUpright ? { top: 22 } : { right: AMOUNT_WIDTH },
     xAxis: isUpright ? categoryAxis(labels, 8) : { show: false, max: "dataMax" },
-    yAxis: isUpright ? valueAxis(measure.tick, { splitNumber: 3 }) : categoryAxis(labels, width / 17, { inverse: true }),
+    yAxis: isUpright
+      ? valueAxis(measure.tick, { splitNumber: 3 })
+      : categoryAxis(labels, width / 17, { inverse: true }),
     tooltip: barTooltip(tooltip),
     series: [
       ...measure.parts.map((part) => ({
@@ -93,7 +115,7 @@ function drawSpend(dimension, measure) {
         color: colour(part.colour),
         data: rows.map((row) => row[part.column]),
       })),
-      stackLabels(amounts, isUpright ? "top" : "right"),
+      ...(isUpright && rows.length * AMOUNT_WIDTH > width ? [] : [stackLabels(amounts, isUpright ? "top" : "right")]),
     ],
   }));
 }
@@ -109,18 +131,26 @@ function showUnreadFiles() {
   const line = (file) => element("p", {}, badge(file.status), " ", element("code", {}, file.path), small(file.message));
   const { total } = tables.unread_files;
   byId("unread").hidden = total === 0;
-  byId("unread").append(element("summary", {}, `${counted(total, "file")} could not be read whole`), ...rowsOf("unread_files").map(line));
+  byId("unread").append(
+    element("summary", {}, `${counted(total, "file")} could not be read whole`),
+    ...rowsOf("unread_files").map(line),
+  );
 }
 
 function showOverview() {
-  byId("built").textContent = joined([`From ${counted(totals.files_read, "file")}`, totals.built_at && `built ${totals.built_at}`], ", ");
+  byId("built").textContent = joined(
+    [`From ${counted(totals.files_read, "file")}`, totals.built_at && `built ${totals.built_at}`],
+    ", ",
+  );
   byId("omissions").hidden = omissions.length === 0;
   byId("omissions").textContent =
     `To stay small, this page leaves out ${omissions.join("; ")}. The totals cover everything. ` +
     "Choose the runs that stay with trainhouse report --prefer TEXT.";
   byId("tiles").append(...tiles());
   const first = totals.cost_usd === null && totals.accelerator_hours !== null ? "hours" : "dollars";
-  byId("spend-measure").append(choiceSwitch("Measure", { dollars: "Dollars", hours: "Accelerator-hours" }, first, showSpend));
+  byId("spend-measure").append(
+    choiceSwitch("Measure", { dollars: "Dollars", hours: "Accelerator-hours" }, first, showSpend),
+  );
   showSpend(first);
   const unpriced = totals.runs - totals.priced_runs;
   byId("spend-note").textContent = unpriced

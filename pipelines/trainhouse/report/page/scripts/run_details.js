@@ -36,12 +36,18 @@ function showRun(run) {
   const close = element("button", { onclick: () => dialog.close() }, "Close");
   dialog.replaceChildren(
     element("div.heading", {}, element("h2", { id: "run-title" }, run.name), close),
-    element("dl", {}, runFacts(run).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
-    ...findings.filter((found) => found.run === run).map((found) => element("p", {}, badge(found.severity), " ", found.message)),
+    element(
+      "dl",
+      {},
+      runFacts(run).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
+    ),
+    ...findings
+      .filter((found) => found.run === run)
+      .map((found) => element("p", {}, badge(found.severity), " ", found.message)),
     element("p.note", {}, "For more, and why a figure is missing: ", element("code", {}, `trainhouse show ${run.id}`)),
   );
   dialog.showModal();
 }
 
-const runLink = (run, letters = 46) =>
+const runLink = (run, letters = 42) =>
   element("button.plain.name", { title: run.name, onclick: () => showRun(run) }, shortened(run.name, letters));

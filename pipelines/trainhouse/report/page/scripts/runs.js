@@ -2,7 +2,18 @@
 "use strict";
 
 const RUNS_PER_PAGE = 12;
-const SEARCHED = ["name", "id", "experiment", "owner", "model", "dataset", "status", "precision", "accelerator", "path"];
+const SEARCHED = [
+  "name",
+  "id",
+  "experiment",
+  "owner",
+  "model",
+  "dataset",
+  "status",
+  "precision",
+  "accelerator",
+  "path",
+];
 const RUN_COLUMNS = [
   { title: "Run", key: "name", cell: (run) => [runLink(run), small(joined([run.experiment, run.owner]))] },
   { title: "Status", key: "status", cell: (run) => badge(run.status) },
@@ -10,7 +21,12 @@ const RUN_COLUMNS = [
   { title: "Started", key: "started_at", cell: (run) => run.started_at?.slice(0, 10) ?? UNKNOWN },
   { title: "Time", key: "wall_seconds", isNumber: true, cell: runTime },
   { title: "Cost", key: "cost_usd", isNumber: true, cell: runCost },
-  { title: "Best", key: "best_value", isNumber: true, cell: (run) => [metricValue(run.best_value, run.is_accuracy), small(run.metric)] },
+  {
+    title: "Best",
+    key: "best_value",
+    isNumber: true,
+    cell: (run) => [metricValue(run.best_value, run.is_accuracy), small(run.metric)],
+  },
   { title: "Findings", key: "finding_count", isNumber: true, cell: (run) => whole(run.finding_count ?? 0) },
 ];
 const compareText = new Intl.Collator("en", { numeric: true }).compare;
@@ -25,7 +41,9 @@ function sortedRuns({ key, isNumber }, direction) {
 function matchingRuns(candidates, query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   return candidates.filter((run) => {
-    run.searched ??= SEARCHED.map((key) => run[key]).join("\n").toLowerCase();
+    run.searched ??= SEARCHED.map((key) => run[key])
+      .join("\n")
+      .toLowerCase();
     return words.every((word) => run.searched.includes(word));
   });
 }

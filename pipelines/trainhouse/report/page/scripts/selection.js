@@ -22,7 +22,10 @@ const selection = {
     if (!this.slots.delete(run)) {
       if (this.slots.size === COLOUR_COUNT) this.slots.delete(this.runs()[0]);
       const taken = new Set(this.slots.values());
-      this.slots.set(run, [...Array(COLOUR_COUNT).keys()].find((slot) => !taken.has(slot)));
+      this.slots.set(
+        run,
+        [...Array(COLOUR_COUNT).keys()].find((slot) => !taken.has(slot)),
+      );
     }
     this.announce();
   },
@@ -35,9 +38,12 @@ const selection = {
   },
 };
 
-/** All runs if they are few, else the first of the largest group that can be compared. */
+/** All runs if they are few, else the first of the largest comparable group. A diverged run would dwarf the rest. */
 function runsToStartWith() {
-  const candidates = runs.slice(0, totals.preferred_runs || undefined).filter((run) => curvesByRun.has(run));
+  const diverged = new Set(findings.filter(({ kind }) => kind === "diverged").map(({ run }) => run));
+  const drawable = runs.slice(0, totals.preferred_runs || undefined).filter((run) => curvesByRun.has(run));
+  const healthy = drawable.filter((run) => !diverged.has(run));
+  const candidates = healthy.length ? healthy : drawable;
   if (candidates.length <= CHOSEN_AT_START) return candidates;
   const groups = groupsOf(candidates, (run) => JSON.stringify([run.experiment, run.dataset, run.metric]));
   return highest(groups, (group) => (group[0].metric ? group.length : 0)).slice(0, CHOSEN_AT_START);

@@ -2,13 +2,17 @@
 "use strict";
 
 const UNKNOWN = "–";
-const ESTIMATE_NOTE = "~ marks an estimate, from the accelerator's median list price.";
+const ESTIMATE_NOTE = "≈ marks an estimate, from the accelerator's median list price.";
 
 const numberFormat = (options) => new Intl.NumberFormat("en-US", options).format;
-const orUnknown = (format) => (value, ...rest) => (value === null || value === undefined ? UNKNOWN : format(value, ...rest));
+const orUnknown =
+  (format) =>
+  (value, ...rest) =>
+    value === null || value === undefined ? UNKNOWN : format(value, ...rest);
 
 const whole = orUnknown(numberFormat({ maximumFractionDigits: 0 }));
 const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const partsOfCents = numberFormat({ maximumSignificantDigits: 2 });
 const abbreviated = numberFormat({ notation: "compact", maximumSignificantDigits: 4 });
 const isExtreme = (value) => value !== 0 && (Math.abs(value) < 1e-3 || Math.abs(value) >= 1e15);
 
@@ -26,8 +30,9 @@ const sentence = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_",
 const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separator);
 
 const dollars = orUnknown((usd, estimated = false) => {
-  const digits = Math.abs(usd) >= 10_000 ? whole(usd) : usd > 0 && usd < 0.01 ? usd.toFixed(4) : cents(usd);
-  return `${estimated ? "~" : ""}$${digits}`;
+  const size = Math.abs(usd);
+  const format = size >= 10_000 ? whole : size > 0 && size < 0.1 ? partsOfCents : cents;
+  return `${usd < 0 ? "-" : ""}${estimated ? "≈" : ""}$${format(size)}`;
 });
 const dollarTick = (usd) => `$${tick(usd)}`;
 
@@ -42,7 +47,11 @@ const duration = orUnknown((seconds) => {
 
 /** The unit in which an axis that ends at `seconds` has round ticks. */
 function timeUnit(seconds) {
-  const [name, size] = [["days", 86400], ["hours", 3600], ["minutes", 60]].find(([, size]) => seconds >= 3 * size) ?? ["seconds", 1];
+  const [name, size] = [
+    ["days", 86400],
+    ["hours", 3600],
+    ["minutes", 60],
+  ].find(([, size]) => seconds >= 3 * size) ?? ["seconds", 1];
   return { name, size };
 }
 

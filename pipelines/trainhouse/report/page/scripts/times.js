@@ -3,7 +3,7 @@
 
 const TIME_PARTS = [
   { column: "training", title: "Training", colour: "accent" },
-  { column: "untimed", title: "Training, with whatever is untimed", colour: "accent-soft" },
+  { column: "untimed", title: "Training and anything not timed apart", colour: "accent-soft" },
   { column: "validation", title: "Validation", colour: "series-2" },
   { column: "checkpoint", title: "Checkpoints", colour: "series-4" },
   { column: "startup", title: "Start-up", colour: "series-1" },
@@ -11,9 +11,13 @@ const TIME_PARTS = [
   { column: "unaccounted", title: "Unaccounted", colour: "faint" },
 ];
 const MOST_TIME_BARS = 10;
+
+const lostSeconds = (row) => (row.startup ?? 0) + (row.repeated ?? 0);
+const isSplit = (row) => TIME_PARTS.some(({ column }) => column !== "untimed" && row[column]);
+
 const TIME_SCOPES = {
   longest: {
-    pick: (rows) => rows.toSorted((a, b) => b.run.wall_seconds - a.run.wall_seconds),
+    pick: (rows) => rows.toSorted((a, b) => isSplit(b) - isSplit(a) || b.run.wall_seconds - a.run.wall_seconds),
     missing: "No log has a clock. Log times, or set wall_seconds in trainhouse.toml.",
   },
   lost: {
@@ -26,19 +30,19 @@ const TIME_SCOPES = {
   },
 };
 
-function lostSeconds(row) {
-  return (row.startup ?? 0) + (row.repeated ?? 0);
-}
-
 function timeTooltip(row) {
   const { run } = row;
-  const figures = (seconds) => joined([
-    duration(seconds),
-    percent(seconds / run.wall_seconds),
-    run.usd_per_hour !== null && dollars((seconds / 3600) * run.usd_per_hour, isEstimate(run)),
-  ]);
+  const figures = (seconds) =>
+    joined([
+      duration(seconds),
+      percent(seconds / run.wall_seconds),
+      run.usd_per_hour !== null && dollars((seconds / 3600) * run.usd_per_hour, isEstimate(run)),
+    ]);
   const parts = TIME_PARTS.filter(({ column }) => row[column]);
-  return tooltipContent(run.name, parts.map((part) => [part.title, figures(row[part.column]), part.colour]));
+  return tooltipContent(
+    run.name,
+    parts.map((part) => [part.title, figures(row[part.column]), part.colour]),
+  );
 }
 
 function drawTimes(candidates, missing) {
@@ -57,7 +61,11 @@ function drawTimes(candidates, missing) {
     grid: { right: 76 },
     // A little over 1, so that rounding cannot push a bar's label off the chart.
     xAxis: valueAxis(percentTick, { max: 1.0001, interval: 0.25, splitLine: { show: false } }),
-    yAxis: categoryAxis(rows.map(({ run }) => run.name), Math.min(40, width / 20), { inverse: true }),
+    yAxis: categoryAxis(
+      rows.map(({ run }) => run.name),
+      Math.min(40, width / 20),
+      { inverse: true },
+    ),
     tooltip: barTooltip((index) => timeTooltip(rows[index])),
     series: [
       ...parts.map((part) => ({
@@ -67,7 +75,10 @@ function drawTimes(candidates, missing) {
         color: colour(part.colour),
         data: rows.map((row) => share(row, part.column)),
       })),
-      stackLabels(rows.map(({ run }) => runTime(run)), "right"),
+      stackLabels(
+        rows.map(({ run }) => runTime(run)),
+        "right",
+      ),
     ],
   }));
 }
@@ -77,10 +88,15 @@ function showTimes() {
   let scope = TIME_SCOPES.longest;
   const redraw = () => drawTimes(scope.pick(rows), scope.missing);
   byId("time-scope").append(
-    choiceSwitch("Runs shown", { longest: "Longest", lost: "Most time lost", chosen: "Chosen" }, "longest", (name) => {
-      scope = TIME_SCOPES[name];
-      redraw();
-    }),
+    choiceSwitch(
+      "Runs shown",
+      { longest: "Longest with parts", lost: "Most time lost", chosen: "Chosen" },
+      "longest",
+      (name) => {
+        scope = TIME_SCOPES[name];
+        redraw();
+      },
+    ),
   );
   selection.listeners.push(redraw);
 }

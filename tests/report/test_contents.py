@@ -1,0 +1,140 @@
+import hashlib
+from importlib.resources import files
+
+import pytest
+
+from building import trainhouse
+from report_logs import alter, page_rows
+from trainhouse.errors import TrainhouseError, UsageError
+from trainhouse.report import contents, write_report
+
+
+def with_long_curve(database, count, value):
+    """Replace the training loss of `wide` by `count` points; `value` is SQL in terms of the step `n`."""
+    return alter(
+        database,
+        f"""
+        create temp table long as
+        select series_id, run_id from dim_series join dim_run using (run_id) where run_name = 'wide' and metric = 'train_loss';
+        delete from fact_metric where series_id in (select series_id from long);
+        insert into fact_metric by name
+        select series_id, run_id, n as sequence, n as step, {value} as value, if(n % 1000 = 7, n, null) as elapsed_seconds
+        from long, range(1, {count + 1}) as steps (n);
+        update metric_summary set point_count = {count} where series_id in (select series_id from long);
+        """,
+    )
+
+
+def test_thinning_keeps_spikes_dips_nans_clock_readings_and_both_ends(warehouse_copy):
+    value = "case n when 31337 then 99 when 70001 then -5 when 55555 then null else 2 + sin(n) / 10 end"
+    report = write_report(with_long_curve(warehouse_copy, 100_000, value)).path
+
+    (curve,) = [curve for curve in page_rows(report, "curves") if curve["point_count"] == 100_000]
+    points = dict(zip(curve["step"], curve["values"], strict=True))
+    assert len(points) < 2200
+    assert (points[31337], points[70001], points[55555]) == (99, -5, None)
+    assert curve["step"] == sorted(points)
+    assert (curve["step"][0], curve["step"][-1]) == (1, 100_000)
+    assert list(filter(None, curve["seconds"])) == list(range(7, 100_000, 1000))
+
+
+def test_when_curves_do_not_all_fit_the_main_ones_of_preferred_runs_stay(team_warehouse, tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "CURVE_POINTS", 20)
+    report = write_report(team_warehouse, tmp_path / "report.html", prefer="GUESS")
+
+    names = [run["name"] for run in page_rows(report.path, "runs")]
+    assert [(names[curve["run"]], curve["metric"]) for curve in page_rows(report.path, "curves")] == [
+        ("guessed", "train_loss"),
+        ("guessed", "val_accuracy"),
+        ("guessed", "epoch_time"),
+        ("wide", "train_loss"),
+        ("wide", "val_accuracy"),
+    ]
+    assert report.omissions == ["8 of 13 curves"]
+
+
+def test_a_huge_warehouse_is_cut_down_and_its_totals_are_not(warehouse_copy):
+    alter(
+        warehouse_copy,
+        """
+        insert into dim_run by name
+        select 'r' || n as run_id, repeat('<', 5000) || n as run_name, 'unknown' as status, 0.5 as cost_usd from range(3000) as t (n)
+        """,
+    )
+    report = write_report(warehouse_copy)
+
+    shown = len(page_rows(report.path, "runs"))
+    assert report.omissions[0] == f"{3005 - shown:,} of 3,005 runs"
+    assert report.omissions[0] in report.path.read_text("utf-8")
+    assert page_rows(report.path, "overview")[0]["runs"] == 3005
+    assert all(curve["run"] < shown for curve in page_rows(report.path, "curves"))
+    assert report.path.stat().st_size < 5_000_000
+
+
+def test_the_room_of_all_tables_and_the_page_around_them_is_under_15_mb(team_report):
+    assert sum(contents.ROOM_BYTES.values()) + team_report.stat().st_size < 15_000_000
+
+
+def test_spend_adds_up_in_each_view_with_the_smallest_lumped_together(warehouse_copy):
+    alter(
+        warehouse_copy,
+        """
+        delete from fact_spend;
+        insert into fact_spend by name
+        select date '2024-01-15' + to_months(n::int) as day, 'user' || n as owner, n as cost_usd,
+            if(n = 2, 'accelerator_estimate', 'billed') as price_basis
+        from range(1, 31) as t (n)
+        """,
+    )
+    rows = page_rows(write_report(warehouse_copy).path, "spend")
+
+    rests = [(r["dimension"], r["label_count"], r["priced_usd"], r["estimated_usd"]) for r in rows if r["is_rest"]]
+    assert rests == [("month", 6, 19, 2), ("owner", 23, 274, 2)]
+    for dimension in ("month", "owner", "experiment"):
+        assert sum(row["priced_usd"] for row in rows if row["dimension"] == dimension) == 463
+
+
+def test_a_finding_without_a_run_is_kept(warehouse_copy):
+    alter(warehouse_copy, "update finding set run_id = null")
+
+    assert {finding["run"] for finding in page_rows(write_report(warehouse_copy).path, "findings")} == {None}
+
+
+def test_the_same_warehouse_gives_the_same_page_and_it_names_no_folder(team_warehouse, team_report, tmp_path):
+    again = write_report(team_warehouse, tmp_path / "again.html").path
+
+    assert again.read_bytes() == team_report.read_bytes()
+    assert str(team_warehouse.parent) not in again.read_text("utf-8")
+
+
+def test_the_command_prints_where_it_wrote_and_leaves_no_draft(team_warehouse, tmp_path):
+    output = tmp_path / "new" / "page.html"
+    result = trainhouse("report", "--warehouse", team_warehouse, "--output", output)
+
+    assert (result.returncode, result.stdout, result.stderr) == (0, f"{output}\n", "")
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_the_page_goes_beside_the_database_by_default(team_warehouse, team_report):
+    assert team_report == team_warehouse / "report.html"
+
+
+def test_mistakes_get_a_cause_and_a_remedy(warehouse_copy, tmp_path):
+    for output in (tmp_path, warehouse_copy):
+        with pytest.raises(UsageError, match="Give --output a file name"):
+            write_report(warehouse_copy, output)
+    with pytest.raises(TrainhouseError, match="cannot write the report"):
+        write_report(warehouse_copy, warehouse_copy / "report.html")
+    with pytest.raises(UsageError, match="No run has 'bert' in its name or experiment"):
+        write_report(warehouse_copy, prefer="bert")
+    with pytest.raises(TrainhouseError, match="Run `trainhouse build` to bring it up to date"):
+        write_report(alter(warehouse_copy, "drop table cost_frontier"))
+
+
+def test_the_chart_library_is_the_one_that_its_note_names():
+    vendor = files("trainhouse.report") / "vendor"
+
+    assert (
+        hashlib.sha256((vendor / "echarts.common.min.js").read_bytes()).hexdigest()
+        in (vendor / "README.txt").read_text()
+    )

@@ -1,0 +1,79 @@
+"""A small made-up team's logs, and helpers for the report's tests."""
+
+import json
+import re
+
+import duckdb
+
+HOSTILE = "</script><img src=x onerror=document.title=1>"
+
+
+def history(accuracies, epoch_seconds, first_loss):
+    rows = [f"{n},{first_loss / n:.4f},{accuracy},{epoch_seconds}\n" for n, accuracy in enumerate(accuracies, 1)]
+    return "epoch,train_loss,val_accuracy,epoch_time\n" + "".join(rows)
+
+
+# fp32: 4 h at $10. bf16: 2 h at $10, as good. wide: 8 h at $10, better. guessed: an estimated price. broken: none.
+TEAM_LOGS = {
+    "trainhouse.toml": """
+[[run]]
+match = "vision/*"
+experiment = "vision"
+usd_per_hour = 10.0
+owner = "user1"
+started_at = 2026-03-02T08:00:00
+
+[[run]]
+match = "vision/fp32.csv"
+precision = "fp32"
+
+[[run]]
+match = "vision/bf16.csv"
+precision = "bf16"
+
+[[run]]
+match = "vision/wide.csv"
+owner = "user2"
+started_at = 2026-04-06T08:00:00
+
+[[run]]
+match = "speech/guessed.csv"
+accelerator = "a100"
+""",
+    "vision/fp32.csv": history([0.5, 0.6, 0.7, 0.8], 3600, 2.1),
+    "vision/bf16.csv": history([0.51, 0.61, 0.71, 0.8], 1800, 2.2),
+    "vision/wide.csv": history([0.6, 0.7, 0.8, 0.9], 7200, 2.3),
+    "speech/guessed.csv": history([0.2, 0.3, 0.4, 0.45], 900, 2.4),
+    "speech/broken.csv": "epoch,train_loss\n1,2.5\n2,1.9\n3,nan\n4,nan\n5,nan\n",
+}
+
+
+def alter(database, statements):
+    with duckdb.connect(database) as connection:
+        connection.execute(statements)
+    return database
+
+
+def page_rows(report, table):
+    """A table as the page's scripts get it."""
+    data = re.search('<script type="application/json" id="data">(.*?)</script>', report.read_text("utf-8"))[1]
+    found = json.loads(data)["tables"][table]
+    return [dict(zip(found["columns"], row, strict=True)) for row in found["rows"]]
+
+
+def ten_thousand_runs(database):
+    """The team's five runs, 2,000 times each."""
+    copies = "range(1, 2000) as copies (n)"
+    statements = [
+        f"insert into dim_run select dim_run.* replace (run_id || n as run_id, run_name || '-' || n as run_name) from dim_run, {copies}",
+        *(
+            f"insert into {table} select {table}.* replace (run_id || n as run_id, series_id || '-' || n as series_id) from {table}, {copies}"
+            for table in ("dim_series", "metric_summary", "fact_metric", "run_quality")
+        ),
+        *(
+            f"insert into {table} select {table}.* replace (run_id || n as run_id) from {table}, {copies}"
+            for table in ("bridge_run_source", "time_breakdown", "finding", "fact_spend")
+        ),
+        f"insert into cost_frontier select cost_frontier.* replace (run_id || n as run_id, false as is_on_frontier) from cost_frontier, {copies}",
+    ]
+    return alter(database, ";".join(statements))
