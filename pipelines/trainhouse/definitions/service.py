@@ -28,7 +28,7 @@ class BuildResource(dg.ConfigurableResource[Build]):
     rebuild: bool = False
 
     @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Build]:  # type: ignore[override]
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Build]:
         options = BuildOptions(**{**self.model_dump(), "paths": tuple(self.paths)})
         with suppress(StepFailed), open_build(options) as build:
             yield build
