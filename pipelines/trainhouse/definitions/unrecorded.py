@@ -28,11 +28,11 @@ class NoEvents(InMemoryEventLogStorage):
 def unrecorded_instance() -> dg.DagsterInstance:
     return dg.DagsterInstance(
         instance_type=InstanceType.EPHEMERAL,
-        local_artifact_storage=TemporaryLocalArtifactStorage(),
+        local_artifact_storage=TemporaryLocalArtifactStorage(),  # type: ignore[no-untyped-call]
         run_storage=InMemoryRunStorage(),
-        event_storage=NoEvents(),  # type: ignore[no-untyped-call]
+        event_storage=NoEvents(),
         compute_log_manager=NoOpComputeLogManager(),
         run_coordinator=DefaultRunCoordinator(),
-        run_launcher=SyncInMemoryRunLauncher(),  # type: ignore[no-untyped-call]
+        run_launcher=SyncInMemoryRunLauncher(),
         settings={"telemetry": {"enabled": False}},
     )
