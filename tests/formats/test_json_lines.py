@@ -151,3 +151,22 @@ def test_mmcv_validation_keeps_its_epoch_where_that_epoch_has_no_training_line()
     (telling,) = read_lines("mmcv", mmcv_train(2, 5), mmcv_val(2, 1), mmcv_val(3, 1), mmcv_train(4, 5), mmcv_val(4, 1))
 
     assert curve(telling, "mIoU").at.epochs.tolist() == [2, 3, 4]
+
+
+def test_llama_factory_evaluation_after_training_is_no_point_and_no_plan():
+    def logged(step, total, **metrics):
+        return {"current_steps": step, "total_steps": total, "percentage": 100.0, "remaining_time": "0:00:00"} | metrics
+
+    (telling,) = read_lines(
+        "llama_factory",
+        logged(50, 50, loss=1.5),
+        logged(50, 50, eval_loss=1.4),
+        logged(50, 50),
+        logged(7, 7, eval_loss=1.3),
+    )
+
+    assert [(c.grain, c.values.tolist()) for c in telling.curves if c.label == "eval_loss"] == [
+        ("step", [1.4]),
+        ("run", [1.3]),
+    ]
+    assert telling.facts.planned_steps == 50

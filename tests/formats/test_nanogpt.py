@@ -105,3 +105,7 @@ def test_a_speedruns_clock_starts_at_the_reset_of_its_timer():
 
     assert [points(found) for found in telling.curves if found.timer] == [[(11, 200), (12, 400)]]
     assert dict(points(curve(telling, "train_time"))) == times
+
+
+def test_a_speedrun_may_give_its_time_in_seconds():
+    assert telling_of("step:12/12 val_loss:3.5000 train_time:2.500s step_avg:250.00ms\n").facts.wall_seconds == 2.5

@@ -76,3 +76,19 @@ def test_the_summed_placeholders_of_an_early_pipeline_stage_are_no_loss():
     (telling,) = tellings(step(1, "-4.0000"), step(1, rank=7))
 
     assert curve(telling, "loss").values.tolist() == [3.5]
+
+
+def test_colour_codes_that_lost_their_escape_character_are_taken_off():
+    (telling,) = tellings(step(1).replace("\x1b", "").replace("\n", "[39m\n"))
+
+    assert curve(telling, "loss").values.tolist() == [3.5]
+
+
+def test_flames_second_line_belongs_to_the_step_above_it():
+    rate = (
+        "[rank0]:[titan] 2025-02-03 10:00:{:02d},001 - root - INFO - lr: {} gnorm:  1.25 [ 0:00:05< 1:00:00]\n".format
+    )
+
+    (telling,) = tellings(step(10), rate(10, "1.0000e-04"), step(20), rate(20, "2.0000e-04"))
+
+    assert (curve(telling, "lr").at.steps.tolist(), curve(telling, "lr").values.tolist()) == ([10, 20], [1e-4, 2e-4])

@@ -175,3 +175,16 @@ def test_the_error_in_parentheses_on_a_starred_line_is_not_the_result():
     telling = only_telling(epoch(0, 80.5).replace("80.500", "80.500 (19.500)"))
 
     assert validation(telling).values.tolist() == [80.5]
+
+
+def test_starred_lines_that_repeat_the_heading_are_the_results_of_their_passes():
+    telling = only_telling(
+        train(0, 0)
+        + train(0, 90)
+        + "* Epoch: [0/300]\t Top 1-err 88.100  Top 5-err 60.100\t Train Loss 2.400\n"
+        + "Test (on val set): [0/300][0/79]\t Time 0.1 (0.1)\t Loss 3.1 (3.1)\n"
+        + "* Epoch: [0/300]\t Top 1-err 80.500  Top 5-err 50.100\t Test Loss 2.200\n"
+    )
+
+    assert validation(telling, "Top 1-err").values.tolist() == [80.5]
+    assert curve(telling, "Top 1-err", split="train").values.tolist() == [88.1]

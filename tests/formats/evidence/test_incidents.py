@@ -112,3 +112,9 @@ def test_a_flood_of_one_message_is_cut_short_and_says_so_but_hides_no_ending(mon
 
     assert [event.kind for event in telling.events] == ["loss_scale_overflow"] * 12 + ["out_of_memory"]
     assert [(finding.kind, finding.line) for finding in telling.findings] == [("events_left_out", 13)]
+
+
+def test_the_same_gpu_number_on_two_machines_is_two_incidents():
+    text = STEPS + "".join(f"{host}: {OOM.format(0)}" for host in ("host1", "host2"))
+
+    assert events(text, "kind", "line") == [[("out_of_memory", 3), ("out_of_memory", 4)]]

@@ -32,7 +32,7 @@ SIGNATURES = (
     r"\d+ train [\d.]+\n\d+ train ",
     r"s:\d+ (?:trl|tel):",  # llm.c
     r"step +\d+(?:/\d+)?(?::| \|) (?:train )?loss [\d.]+ .*\d ms\b",
-    r"step:\d+/\d+ .*train_time:\d+ms",  # modded-nanogpt
+    r"step:\d+/\d+ .*train_time:[\d.]+m?s",  # modded-nanogpt
     r"step \d+/\d+ \([\d.]+%\) \| loss: .*\| dt: ",  # nanochat
 )
 SIGNATURE = re.compile(f"^(?:{'|'.join(SIGNATURES)})", re.MULTILINE)

@@ -25,7 +25,9 @@ from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
 from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
 
 SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
-RECORD = r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*"
+RECORD = (
+    r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*|^lr: \S+ gnorm: +\S+"  # the second is flame's, on a line of its own
+)
 BANNER = r"^Starting job: |^Training starts at step"
 REMARKS = rf"{BANNER}|^Trainer is initialized|^Building .*device mesh|^Model .* size: |^Training completed"
 ECHO_SECONDS = 3
@@ -49,6 +51,10 @@ def read(log: LogFile) -> Reading:
     has_loss = ~(pl.col("loss") < 0).fill_null(False)  # pipeline stages without one print -1, or a sum of them
     writers = set(records[WRITER])
     records = _of_one_writer(records.filter(has_loss))
+    if {"step", "gnorm"} <= set(records.columns):
+        records = records.with_columns(
+            pl.when(pl.col("gnorm").is_null()).then("step").otherwise(pl.col("step").forward_fill())
+        )
     banners = transcript.lines_of(BANNER)
     if len(writers) > 1:  # another rank's banner may come after this one's first steps
         banners = log.console.matching(BANNER).filter(writer().is_in(set(records[WRITER])))["line"].to_list()

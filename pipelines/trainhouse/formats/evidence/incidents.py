@@ -20,6 +20,7 @@ from trainhouse.formats.evidence.launch import Launch
 from trainhouse.formats.evidence.messages import Message
 from trainhouse.formats.reading.console_text import rank
 from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.prefixes import HOST
 from trainhouse.records import Event, Finding
 
 QUOTED = re.compile(r"""[#"'`>|]|//|[-*] |(?:print|raise|logger\.\w+|logging\.\w+)[ (]""")
@@ -143,7 +144,8 @@ def _once_per_rank(reports: list[Report]) -> list[tuple[Report, int | None]]:
         takes_stated = report.stated_rank is not None and stated_is_global and not report.is_tagged
         rank_ = (report.stated_rank if takes_stated else report.prefix_rank) if report.message.has_rank else None
         which = None if report.is_tagged and report.message.ends_as else report.fields.get("which")
-        incidents.setdefault(index if report.message.each_counts else (rank_, which), (report, rank_))
+        host = re.match(HOST, report.line.prefix) if rank_ is None and report.message.has_rank else None
+        incidents.setdefault(index if report.message.each_counts else (rank_, which, host and host[0]), (report, rank_))
     return list(incidents.values())
 
 

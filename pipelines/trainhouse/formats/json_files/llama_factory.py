@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from trainhouse.formats.json_files.record_columns import Records, as_number
+import numpy as np
+
+from trainhouse.formats.json_files.record_columns import Mask, Records, as_number
 from trainhouse.formats.json_files.trainer_records import trainer_tellings
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.records import Reading
+from trainhouse.records import Positions, Reading
 
 PROGRESS = ("current_steps", "total_steps", "percentage", "remaining_time")
 ZERO_WHEN_NOT_MEASURED = ("throughput", "total_tokens")
@@ -26,8 +28,22 @@ def read(log: LogFile) -> Reading:
     records = Records.from_dicts(list(map(_as_trainer_record, logged)), document.lines_of_records)
     if "step" not in records.columns or not {"loss", "eval_loss"} & records.columns.keys():
         return Reading()  # a prediction job writes only its progress
-    planned = records.last("total_steps")
-    return document.reading(trainer_tellings(records.without(*PROGRESS), planned))
+    is_closing = _follows_training(records)
+    training, closing = records.where(~is_closing), records.where(is_closing)
+    tellings = trainer_tellings(training.without(*PROGRESS), training.last("total_steps"))
+    if tellings:
+        results = closing.without(*PROGRESS, "step", "epoch", "elapsed_time")
+        tellings[-1].curves += results.curves("run", Positions(), lambda _: {})
+    return document.reading(tellings)
+
+
+def _follows_training(records: Records) -> Mask:
+    """An evaluation after the record that ends training, which has no loss. Early versions count its own steps."""
+    rows = np.arange(records.count)
+    is_after_losses = rows > rows[records.has("loss")].max(initial=-1)
+    ends = rows[is_after_losses & records.has("step") & ~records.has("eval_loss")]
+    is_closing: Mask = rows > ends.min(initial=records.count)
+    return is_closing & records.has("loss").any()
 
 
 def _as_trainer_record(logged: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,9 @@ from trainhouse.formats.reading.stamps import Calendar
 
 NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
 ESCAPES = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*\x07|\x1b\(B|\x00"
+# What a copy from a browser or a terminal leaves of a colour code. `[0m 12s]` is a time, so look for a reset first.
+BARE_COLOUR = r"(?:\^\[|[␛←�])?\[[0-9]{1,2}(?:;[0-9]{1,3})*m"
+BARE_RESET = re.compile(r"\[(?:0|39)m ?(?:$|.?\[)", re.MULTILINE)
 AMOUNT = r"[0-9.]+[kMGT]?"
 TQDM_CLOCK = r"\[[0-9]+:[0-9:]+[<,](?:[^\[\]\r]|\[[^\[\]\r]*\])*\]"
 TQDM = rf"(?:[0-9]+%(?:\|[^|\r]*\|)? *{AMOUNT}/{AMOUNT}|\|[^|\r]*\| *[0-9]+/[0-9?]+|{AMOUNT}[A-Za-z]+) {TQDM_CLOCK}"
@@ -117,6 +120,7 @@ class Cursor:
     prefix: str
     has_lone_stamps: bool  # times stand on lines of their own, as when copied from a tracker's log page
     calendar: Calendar | None  # None when times are written year first
+    has_bare_colours: bool
     line: int = 1
 
     @classmethod
@@ -125,22 +129,26 @@ class Cursor:
             starts = (0, len(text) // 2, len(text) - EXCERPT_CHARS)
             text = "\n".join(text[start : start + EXCERPT_CHARS] for start in starts)
         excerpt = re.sub(ESCAPES, "", text).replace("\r\n", "\n").replace("\xa0", " ")
+        if has_bare_colours := bool(BARE_RESET.search(excerpt)):
+            excerpt = re.sub(BARE_COLOUR, "", excerpt)
         prefix = prefix_pattern(excerpt)
         if not re.search(":[0-9][0-9]:|s\t", excerpt):
-            return cls(prefix, has_lone_stamps=False, calendar=None)
+            return cls(prefix, has_lone_stamps=False, calendar=None, has_bare_colours=has_bare_colours)
         lines = pl.Series(excerpt.split("\n"))
         rests = lines.str.replace(prefix, "")
         prefixes = lines.str.strip_suffix(rests)
         timed, year_first = prefixes.str.contains(f"{TIME}|{ELAPSED}"), prefixes.str.contains(STAMP)
         lone = (timed & (rests == "")).sum()
         is_year_first = year_first.sum() >= timed.sum() / 2
-        return cls(prefix, lone > max(1, timed.sum() / 2), None if is_year_first else Calendar())
+        return cls(prefix, lone > max(1, timed.sum() / 2), None if is_year_first else Calendar(), has_bare_colours)
 
     def clean(self, text: str) -> tuple[pl.DataFrame, Cursor]:
         """The rows of some whole lines, and the cursor for the text after them."""
         whole = pl.Series("text", [text])
         if "\x1b" in text or "\0" in text:
             whole = whole.str.replace_all(ESCAPES, "")
+        if self.has_bare_colours:
+            whole = whole.str.replace_all(BARE_COLOUR, "")
         if "\xa0" in text:
             whole = whole.str.replace_all("\xa0", " ", literal=True)
         has_bars = _may_have_bars(text, whole)

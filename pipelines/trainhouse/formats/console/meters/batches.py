@@ -16,7 +16,7 @@ HEADING = (
 WORD = r"[A-Za-z][A-Za-z0-9_@./-]*"
 UNIT = r"(?:ms|s|MB|%)?"
 PAIR = (
-    rf"(?P<label>{WORD}(?: {WORD})?)(?:\s*[:=]\s*|\s+)\[?(?P<value>{NUMBER}){UNIT}"
+    rf"(?P<label>Top [0-9]-{WORD}|{WORD}(?: {WORD})?)(?:\s*[:=]\s*|\s+)\[?(?P<value>{NUMBER}){UNIT}"
     rf"(?:\s*\(\s*(?P<mean>{NUMBER}){UNIT}\)|[\s,;|\]]|\.?$)"
 )
 TIME_LEFT = r"(?i:eta):? +(?:[0-9]+ days?, )?[0-9:]+"
@@ -26,12 +26,17 @@ HEAD, BATCH, BATCHES, PLANNED, PERCENT = "_head", "_batch", "_batches", "_planne
 IS_TRAINING, DONE, LAUNCH, PASS, ECHOED = "_is_training", "_done", "_launch", "_pass", "_echoed"
 
 
+def is_progress_line() -> pl.Expr:
+    """A starred summary may have the same heading."""
+    return pl.col("text").str.contains(HEADING) & ~pl.col("text").str.starts_with("* ")
+
+
 def batch_lines(console: Console, rewrites: Sequence[tuple[str, str]]) -> pl.DataFrame:
     """One row for each progress line, with its heading's counters and a column for each meter."""
 
     def extract(rows: pl.DataFrame) -> pl.DataFrame:
         text = pl.col("text")
-        rows = rows.filter(text.str.contains(HEADING))
+        rows = rows.filter(is_progress_line())
         if rows["text"].str.contains(GLUED_RECORD).any():
             rows = rows.with_columns(text.str.replace_all(GLUED_RECORD, "$1\n$2").str.split("\n")).explode("text")
         pairs = text.str.replace(rf"^.*?{HEADING}", "").str.replace(TIME_LEFT, "")

@@ -120,7 +120,7 @@ def _stated(text: str, after: Result) -> Iterator[Result]:
 
 def _unnamed_split(text: str, label: str, after: Result, is_summary: bool) -> Split | None:
     if after.split == "train":
-        return "validation" if is_summary else None
+        return (split_of(text) or "validation") if is_summary else None
     # A line that closes an epoch may give its training loss after the evaluation has run.
     closes_epoch = "epoch" in text.lower() and understand(label).quantity == "loss"
     return after.split if is_summary or not (closes_epoch or split_of(text)) else None

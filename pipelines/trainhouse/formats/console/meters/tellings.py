@@ -91,7 +91,7 @@ def _counts_samples(rows: pl.DataFrame) -> bool:
 def _lines_after_passes(console: Console, rows: pl.DataFrame, banners: Sequence[int]) -> pl.DataFrame:
     """Lines that may hold results: those between the end of a pass and the next progress line or banner."""
     text = pl.col("text")
-    wanted = text.str.contains(RESULT_WORDS) & ~text.str.contains(batches.HEADING) & ~pl.col("is_bar")
+    wanted = text.str.contains(RESULT_WORDS) & ~batches.is_progress_line() & ~pl.col("is_bar")
     lines = console.scan(
         lambda chunk: chunk.filter(wanted, text.str.len_bytes() < 4000).select(
             pl.col("line").alias(LINE), text + "", timestamp().alias(TIMESTAMP)
