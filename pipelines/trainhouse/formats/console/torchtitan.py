@@ -25,9 +25,7 @@ from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
 from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
 
 SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
-RECORD = (
-    r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*|^lr: \S+ gnorm: +\S+"  # the second is flame's, on a line of its own
-)
+RECORD = r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*|^lr: \S+ gnorm: +\S+"  # flame adds a second line
 BANNER = r"^Starting job: |^Training starts at step"
 REMARKS = rf"{BANNER}|^Trainer is initialized|^Building .*device mesh|^Model .* size: |^Training completed"
 ECHO_SECONDS = 3
