@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trainhouse.formats.inferred.text.shapes import is_whole
+from trainhouse.formats.inferred.text.shapes import MOST_NAMES, is_whole
 from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.formats.reading.counters import spread_over_epochs
@@ -97,7 +97,7 @@ def _timeline(statements: list[Statement]) -> Statement | None:
 
 def _by_lead(statement: Statement) -> Iterator[Statement]:
     """`[G] loss` and `[D] loss` at the same point are two curves."""
-    if "lead" in statement and 1 < len(statement.leads) <= 120:
+    if "lead" in statement and 1 < len(statement.leads) <= MOST_NAMES:
         same_place = _same_as_previous(statement, "launch", "block", "step")
         if (same_place & (np.diff(statement["lead"]) != 0)).sum() >= 0.3 * len(statement):
             for lead in np.unique(statement["lead"]):

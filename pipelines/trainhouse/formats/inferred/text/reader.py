@@ -24,7 +24,8 @@ from trainhouse.formats.inferred.text.splits import settle_bare_figures, with_sp
 from trainhouse.formats.inferred.text.statements import Statement, drop_idle_counters, merged
 from trainhouse.formats.inferred.text.tables import with_column_names
 from trainhouse.formats.inferred.text.templates import Template, scan
-from trainhouse.formats.inferred.text.timers import mark_timers, stated_total
+from trainhouse.formats.inferred.text.timers import mark_timers
+from trainhouse.formats.inferred.text.totals import stated_total
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Reading, Telling

@@ -6,9 +6,10 @@ import numpy as np
 
 from trainhouse.formats.inferred.text.series import Series
 from trainhouse.formats.inferred.text.shapes import BAR_TIME
-from trainhouse.formats.inferred.text.statements import Mark, Statement
+from trainhouse.formats.inferred.text.statements import Mark
+from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Floats, Timer
-from trainhouse.vocabulary import TimeMeaning, kinds, split_of, understand_time
+from trainhouse.vocabulary import TimeMeaning, kinds, understand_time
 
 Kind = Literal["cumulative", "interval", "per_step", "sampled_step"]
 KIND_ORDER = get_args(Kind)
@@ -17,31 +18,27 @@ KIND_ORDER = get_args(Kind)
 def mark_timers(found: list[Series]) -> None:
     """At most one timer for each phase, so that no second is counted twice."""
     times = [s for s in found if s.measure.is_time and s.curve.grain != "run" and not s.statement.is_partial]
-    bare = [
-        series
-        for series in times
-        if _meaning(series).phase == "total" and series.curve.grain == "epoch" and series.measure.label != BAR_TIME
-    ]
-    is_timed_by_split = {series.statement.is_held_out for series in bare if series.statement.has_results} == {
-        True,
-        False,
-    }
+    of_their_line = _times_of_their_line(times)
     candidates = []
     for series in times:
         meaning = _meaning(series)
         phase, kind = meaning.phase, _kind(series, meaning)
-        is_bar = series.measure.label == BAR_TIME
-        if (
-            phase == "total"
-            and kind != "cumulative"
-            and (is_bar or (is_timed_by_split and series in bare and series.statement.has_results))
-        ):
+        if series in of_their_line and kind != "cumulative":
             phase = "validation" if series.statement.is_held_out else "train"
         if phase and kind:
             candidates.append((series, Timer(phase, kind, series.measure.unit_seconds or 1.0)))
     for phase in {timer.phase for _, timer in candidates}:
         series, timer = min((pair for pair in candidates if pair[1].phase == phase), key=_preference)
         series.curve.timer = timer
+
+
+def _times_of_their_line(times: list[Series]) -> list[Series]:
+    """A bar times its own pass. So does a bare `time`, if both the training line and the held-out line have one."""
+    bars = [series for series in times if series.measure.label == BAR_TIME]
+    on_results = [s for s in times if s not in bars and s.curve.grain == "epoch" and s.statement.has_results]
+    bare = [series for series in on_results if _meaning(series).phase == "total"]
+    is_on_both = len({series.statement.is_held_out for series in bare}) == 2
+    return bars + bare if is_on_both else bars
 
 
 def _preference(candidate: tuple[Series, Timer]) -> tuple[bool, bool, int, float]:
@@ -74,8 +71,8 @@ def _kind(series: Series, meaning: TimeMeaning) -> Kind | None:
         return "per_step" if curve.at.steps is not None else None
     if is_mean or (meaning.per == "epoch" and not is_epoch):
         return None
-    # On every tenth line a bare time may be that of one step or of ten; only a second clock can tell.
-    is_every_one = counter is not None and (len(counter) == 1 or np.median(np.diff(counter)) == 1)
+    # On every tenth line a bare time may be that of one step or of ten.
+    is_every_one = counter is not None and stride(counter) == 1
     return "interval" if is_every_one else None
 
 
@@ -100,45 +97,3 @@ def _starts_near_zero(values: Floats, counter: Floats | None) -> bool:
         return True
     pace = (values[-1] - values[0]) / (counter[-1] - counter[0])
     return bool(values[0] <= 3 * pace * counter[0] + max(600.0, 3 * (values[1] - values[0])))
-
-
-def stated_total(statements: list[Statement], found: list[Series]) -> float | None:
-    """The duration that a closing line gives, such as `Training complete in 12m 3s`."""
-    last_row = max(statement.rows[-1] for statement in statements if statement.grain != "run" and statement.has_results)
-    tests = [s.rows[-1] for s in statements if s.grain == "run" and s.has_results and s.is_held_out and not s.is_echo]
-    least = 0.8 * max(map(_seconds_covered, found))
-    totals = []
-    for statement in statements:
-        closing = np.flatnonzero(statement.rows > last_row)
-        if statement.grain != "run" or not len(closing) or statement.is_held_out:
-            continue
-        for measure, values in statement.measures.items():
-            text = f"{statement.leads[0]} {measure.label}"
-            marks = set(kinds(text, "mark"))
-            is_of_a_part = (
-                "cpu" in text.lower()
-                or kinds(text, "phase")
-                or marks & {"average", "best", "rate"}
-                or "/" in measure.label
-            )
-            follows_a_test = any(last_row < row < statement.rows[closing[0]] for row in tests)
-            is_plain = _is_plain_time(measure.label) and (least or not follows_a_test)
-            is_of_the_whole = marks & {"total", "final"} or split_of(text) == "train" or is_plain
-            if measure.is_time and is_of_the_whole and not is_of_a_part and split_of(measure.label) in (None, "train"):
-                seconds = float(values[closing[0]]) * (measure.unit_seconds or 1.0)
-                totals.append((split_of(text) != "train", statement.rows[closing[0]], seconds))
-    return next((seconds for *_, seconds in sorted(totals) if seconds >= least), None)
-
-
-def _seconds_covered(series: Series) -> float:
-    """The least that the launch can have taken, going by one curve."""
-    curve, timer = series.curve, series.curve.timer
-    if timer and timer.kind in ("cumulative", "interval"):
-        return float(np.ptp(curve.values) if timer.kind == "cumulative" else curve.values.sum()) * timer.unit_seconds
-    stamps = curve.at.timestamps
-    return float(np.nan_to_num(stamps[-1] - stamps[0])) if stamps is not None else 0.0
-
-
-def _is_plain_time(label: str) -> bool:
-    meaning = understand_time(label)
-    return meaning is not None and meaning.phase == "total" and meaning.per is None
