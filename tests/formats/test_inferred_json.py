@@ -183,3 +183,10 @@ def test_printed_tensors_are_numbers():
 
 def test_a_count_with_a_first_and_last_value_is_no_curve():
     assert read_text(json.dumps({"train_loss": [120, 2.31, 0.45], "val_loss": [12, 2.2, 0.6]})) == (None, None)
+
+
+def test_results_under_a_runs_name_elsewhere_give_its_time():
+    results = {"full": {"training_time_seconds": 176.5}, "lora": {"training_time_seconds": 129.25}}
+    history = {"full": {"train_loss": [0.9, 0.7, 0.6]}, "lora": {"train_loss": [1.1, 0.8, 0.75]}}
+
+    assert [t.facts.wall_seconds for t in runs({"results": results, "history": history})] == [176.5, 129.25]

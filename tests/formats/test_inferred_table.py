@@ -227,3 +227,17 @@ def test_a_count_in_a_section_called_time_is_no_timer():
     text = "step,train/loss,time/iterations\n100,0.9,1\n200,0.8,2\n300,0.7,3\n400,0.6,4\n"
 
     assert only(text, "time/iterations").timer is None
+
+
+@pytest.mark.parametrize(("second_stage", "epochs"), [((0.5, 0.4), [[1, 2, 3, 4]]), ((1.1, 0.8), [[1, 2], [1, 2]])])
+def test_stages_that_each_count_from_one_are_one_run_if_the_loss_goes_on(second_stage, epochs):
+    text = "stage,epoch,train_loss\nfrozen,1,0.9\nfrozen,2,0.6\nfull,1,{}\nfull,2,{}\n".format(*second_stage)
+
+    assert [curve(telling, "train_loss").at.epochs.tolist() for telling in launches(text)] == epochs
+
+
+def test_a_column_of_per_class_reports_hides_a_training_only_if_it_varies():
+    text = "epoch,train_loss,support\n1,0.9,400\n2,0.8,400\n3,0.7,{}\n".format
+
+    assert only(text(400), "train_loss").values.tolist() == [0.9, 0.8, 0.7]
+    assert read_text(text(35))[0] != "inferred_table"

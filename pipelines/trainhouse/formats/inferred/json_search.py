@@ -156,7 +156,15 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
             history.own.append((path, about))
         else:
             history.shared.append(about)
+            history.own += _about_the_run(history, about, path)
     return runs
+
+
+def _about_the_run(history: History, about: dict[str, Any], path: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """`{"results": {"lora": {...}}, "history": {"lora": {...}}}` tells of one run in two places."""
+    name = history.names[-1] if history.names else ""
+    told = {key: value.get(name) for key, value in about.items() if isinstance(value, dict)}
+    return [((*path, key, name), entry) for key, entry in told.items() if isinstance(entry, dict)]
 
 
 def _holds_runs(key: str, value: Any) -> bool:
@@ -262,7 +270,7 @@ def _folds(found: list[tuple[str, str]], members: dict[str, Any], path: Path, ow
     if not measured or len(measured[0]) > min(MOST_FOLDS, max(map(len, measured[0])) * 2):
         return []
     count = len(measured[0])
-    folds = [History(_counters(own), names=[f"#{index + 1}"] * (count > 1)) for index in range(count)]
+    folds = [History(_counters(own), names=[f"fold {index + 1}"] * (count > 1)) for index in range(count)]
     for key, label in found:
         if len(members[key]) == count:
             for index, fold in enumerate(folds):

@@ -11,6 +11,7 @@ from trainhouse.records import Telling
 from trainhouse.vocabulary import clean_label, counter_of, understand, understand_time
 
 MOST_CANDIDATES = 40
+STAGE = re.compile(r"(?:train(?:ing)?_)?(?:stage|phase)")
 FACTS = {
     "name": re.compile(r"(?:run|exp|experiment)_(?:name|id)|run|name"),
     "model": re.compile(r"(?:model|arch|architecture|backbone|network|net)(?:_name|_type)?"),
@@ -18,6 +19,22 @@ FACTS = {
     "seed": re.compile(r"(?:random_)?seed"),
     "rank": re.compile(r"(?:global_)?rank"),
 }
+
+
+def count_epochs_through_stages(columns: Columns) -> None:
+    """Stages such as `frozen` and `unfrozen` may each count from the start. Their loss shows one model going on."""
+    stage = next((name for name in (*columns.texts, *columns.numbers) if STAGE.fullmatch(clean_label(name))), None)
+    loss = next((name for name in columns.numbers if understand(name).quantity == "loss"), None)
+    if not (stage and loss and columns.epoch):
+        return
+    records = columns.records
+    begins = records[stage].ne_missing(records[stage].shift()).to_numpy()
+    epochs, first_losses = floats(records[columns.epoch]), floats(records[loss])[begins]
+    restarts = np.diff(epochs, prepend=np.inf) < 0
+    goes_on = records[stage].n_unique() == begins.sum() and (first_losses[1:] < first_losses[:1]).all()
+    if goes_on and np.array_equal(begins, restarts) and np.isfinite(epochs).all():
+        done_before = np.where(begins, np.append(epochs[0] - 1, epochs[:-1]) + 1 - epochs, 0).cumsum()
+        columns.records = records.with_columns(pl.Series(columns.epoch, epochs + done_before))
 
 
 def run_keys(columns: Columns) -> list[str]:

@@ -9,7 +9,13 @@ import polars as pl
 
 from trainhouse.formats.inferred.column_kinds import CLOSING, METRIC_NAME, Columns, classify
 from trainhouse.formats.inferred.record_curves import repeated_epoch_lines, run_curves
-from trainhouse.formats.inferred.record_runs import describe_run, may_be_setting, run_keys, settings_of
+from trainhouse.formats.inferred.record_runs import (
+    count_epochs_through_stages,
+    describe_run,
+    may_be_setting,
+    run_keys,
+    settings_of,
+)
 from trainhouse.formats.reading.cells import DecimalMark
 from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.launches import split_launches
@@ -35,7 +41,8 @@ PLANNED_COUNT = re.compile(r"(?:num|n|total|no)_.*|.*(?:epochs|iterations|iters|
 def may_be_training_log(names: Iterable[str]) -> bool:
     """A first look, at the column names alone."""
     names = list(names)
-    if any(FOREIGN_COLUMN.fullmatch(clean_label(name)) for name in names):
+    has_training_loss = any((understand(name).split, understand(name).quantity) == ("train", "loss") for name in names)
+    if not has_training_loss and any(map(_is_foreign, names)):
         return False
     if any(counter_of(name) in ("epoch", "step") for name in names):
         labels = list(map(clean_label, names))
@@ -53,6 +60,8 @@ def read_records(
     """
     if records.is_empty() or not (is_history or may_be_training_log(records.columns)):
         return []
+    if not is_history and any(_is_foreign(column.name) and column.drop_nulls().n_unique() > 1 for column in records):
+        return []
     # Launches are cut by row, since several records may share a line.
     lines = floats(records[LINE]) if LINE in records else None
     shares_lines = lines is None or bool((np.diff(lines) <= 0).any())
@@ -63,6 +72,7 @@ def read_records(
         _count_rows_as_epochs(columns)
     if not columns.counters or not (is_history or _measures_training(columns)):
         return []
+    count_epochs_through_stages(columns)
     keys = run_keys(columns)
     runs = columns.records.partition_by(keys) if keys else [columns.records]
     if not is_history and not _counts_progress(runs, columns):
@@ -71,6 +81,10 @@ def read_records(
     if tellings and not shares_lines:
         tellings[0].findings += columns.findings
     return [_on_lines(telling, lines) for telling in tellings] if shares_lines else tellings
+
+
+def _is_foreign(name: str) -> bool:
+    return bool(FOREIGN_COLUMN.fullmatch(clean_label(name)))
 
 
 def _is_a_measure(label: str) -> bool:

@@ -49,7 +49,7 @@ def _counts_alike(head: TableHead) -> bool:
 def read(log: LogFile) -> Reading:
     table = read_table(log)
     records = numeric_records(table).rename({next(name for name in table.names if name.lower() == "step"): STEP})
-    placed = records.drop_nulls([LOGGED_EPOCH, STEP])
+    placed = records.filter(pl.col(LOGGED_EPOCH).is_finite(), pl.col(STEP).is_finite())
     if restarts_each_epoch(floats(placed[LOGGED_EPOCH]), floats(placed[STEP])) and _trains(placed).all():
         return Reading()
     tellings = [_telling(fit) for fit in _fits(records)]
