@@ -14,6 +14,7 @@ ANNOUNCEMENT = (
     r"(?i)^\W*(?:(?:model|experiment|run|config)(?: name)? ?[:=]|(?:start(?:ing)? |now )?training(?: model| with)?:?) "
     r"(\w[\w .,=+/-]{0,58}\w)\W*$"
 )
+ANNOUNCEMENT_REACH = 200  # lines above a run's first
 STATUS = r"(?i)^(?:start|beg|complet|finish|done|stop|end|time|loss|acc|epoch|sample|set|data|on |for |\d)"
 
 
@@ -46,7 +47,9 @@ def launch_names(launches: list[list[Statement]], statements: list[Statement]) -
 
 def announced_names(console: Console, tellings: list[Telling]) -> list[str | None]:
     """From a line such as `Model: LSTM` above each run, if every run has a different one."""
-    found = console.matching(ANNOUNCEMENT).select("line", pl.col("text").str.extract(ANNOUNCEMENT))
+    nearby = [(telling.first_line or 0) - distance for telling in tellings for distance in range(ANNOUNCEMENT_REACH)]
+    found = console.scan(lambda rows: rows.filter(pl.col("line").is_in(nearby)))
+    found = found.select("line", pl.col("text").str.extract(ANNOUNCEMENT))
     found = found.filter(~pl.col("text").str.contains(STATUS))
     ends = [0, *(telling.last_line or 0 for telling in tellings)]
     above = [
