@@ -8,6 +8,7 @@ with candidates as (
         series.role,
         summary.point_count,
         run_order.run,
+        if(run_order.is_preferred, 400, 0) as least_allowance,
         row_number() over (
             order by
                 run_order.is_preferred desc,
@@ -26,17 +27,20 @@ with candidates as (
 
 detail as (
     -- The most points a curve can have while all curves still fit. At the least of these, curves are left out.
-    select coalesce(max(allowance), 40) as allowance
+    select coalesce(max(allowance), 40) as common_allowance
     from (
         select allowance
         from candidates, unnest([2000, 1000, 600, 400, 250, 150, 100, 60]) as allowances (allowance)
         group by allowance
-        having sum(least(point_count, allowance)) <= $point_budget
+        having sum(least(point_count, greatest(allowance, least_allowance))) <= $point_budget
     )
 ),
 
 chosen as (
-    select *, if(point_count <= allowance, point_count, allowance // 2 - 1) as stretch_count
+    select
+        *,
+        greatest(common_allowance, least_allowance) as allowance,
+        if(point_count <= allowance, point_count, allowance // 2 - 1) as stretch_count
     from candidates, detail
     qualify sum(least(point_count, allowance)) over (order by place) <= $point_budget
 ),

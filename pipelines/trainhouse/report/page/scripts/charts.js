@@ -86,6 +86,24 @@ function categoryAxis(labels, letters, options = {}) {
   };
 }
 
+/** Not the mouse wheel, which would stop the page from scrolling over a chart. */
+function zoomSlider() {
+  return {
+    type: "slider",
+    height: 6,
+    bottom: 8,
+    showDetail: false,
+    showDataShadow: false,
+    brushSelect: false,
+    borderColor: "transparent",
+    backgroundColor: colour("sunken"),
+    fillerColor: colour("line"),
+    handleIcon: "circle",
+    handleSize: 14,
+    handleStyle: { color: colour("card"), borderColor: colour("muted") },
+  };
+}
+
 /** An element, never a string: ECharts would parse a string as HTML. Each row is [name, value, colour name]. */
 function tooltipContent(title, rows) {
   const line = ([name, value, colourName]) =>

@@ -102,7 +102,8 @@ function curveOption(metric, drawn, axis, isLog) {
       splitLine: { show: false },
     }),
     yAxis: valueAxis(isAccuracy ? percentTick : tick, { type: isLog ? "log" : "value", scale: true }),
-    dataZoom: { type: "inside", zoomOnMouseWheel: "shift", filterMode: "none", preventDefaultMouseMove: false },
+    grid: { bottom: 26 },
+    dataZoom: zoomSlider(),
     tooltip: {
       trigger: "axis",
       formatter: ([{ axisValue }]) => curveTooltip(metric, drawn, axis, axisValue * unit.size),
