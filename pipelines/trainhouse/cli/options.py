@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from trainhouse.errors import UsageError
+
 
 class OutputFormat(StrEnum):
     table = "table"
@@ -14,3 +16,12 @@ class OutputFormat(StrEnum):
 
 Warehouse = Annotated[str, typer.Option("--warehouse", "-w", metavar="DIR", help="The warehouse folder.")]
 Format = Annotated[OutputFormat, typer.Option("--format", "-f", case_sensitive=False, help="How to print the result.")]
+
+
+def size_in_bytes(size: str) -> int:
+    from pydantic import ByteSize, TypeAdapter, ValidationError
+
+    try:
+        return int(TypeAdapter(ByteSize).validate_python(size))
+    except ValidationError as error:
+        raise UsageError(f"--memory {size}: this is not a size. Write it as 2GB or 1500MB.") from error

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trainhouse.cli.options import Warehouse
+from trainhouse.cli.options import Warehouse, size_in_bytes
 from trainhouse.errors import UsageError
 from trainhouse.options import BuildOptions
 
@@ -50,7 +50,7 @@ def build(
     given = () if from_lake else tuple(paths or default_paths(warehouse, lake))
     if not given and not from_lake:
         print("There is no `raw` folder here, so no logs are read: building from the lake alone.", file=sys.stderr)
-    options = BuildOptions(given, warehouse, lake, workers, scheduler, _bytes(memory), wait, rebuild=from_lake)
+    options = BuildOptions(given, warehouse, lake, workers, scheduler, size_in_bytes(memory), wait, rebuild=from_lake)
     with _progress(sys.stderr.isatty() and summary is not False) as on_progress:
         result = run_build(options, on_progress)
     if not as_json and (summary or (summary is None and (sys.stdout.isatty() or sys.stderr.isatty()))):
@@ -61,15 +61,6 @@ def build(
         print(orjson.dumps(asdict(result), default=str).decode())
     if strict and result.files_rejected:
         raise typer.Exit(1)
-
-
-def _bytes(size: str) -> int:
-    from pydantic import ByteSize, TypeAdapter, ValidationError
-
-    try:
-        return int(TypeAdapter(ByteSize).validate_python(size))
-    except ValidationError as error:
-        raise UsageError(f"--memory {size}: this is not a size. Write it as 2GB or 1500MB.") from error
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trainhouse.cli.options import Warehouse
+from trainhouse.cli.options import Warehouse, size_in_bytes
 from trainhouse.errors import UsageError
 from trainhouse.options import BuildOptions
 from trainhouse.warehouse.postgres import DEFAULT_SCHEMA, URL_VARIABLE, require_driver
@@ -40,7 +40,6 @@ def serve(
       trainhouse serve ~/logs
       trainhouse serve /data/logs --warehouse /data/warehouse --watch 0 --cron '0 2 * * *'
     """
-    from trainhouse.cli.commands.build import _bytes
     from trainhouse.definitions.server import LOOPBACK, run_server
     from trainhouse.definitions.service_settings import WAIT_FOR_OTHER_BUILD_SECONDS, ServiceSettings, stated_schedule
     from trainhouse.lake.store import is_url, location_of
@@ -55,7 +54,7 @@ def serve(
 
         connection_parameters(url)  # a wrong URL is told now, and not by the first build
     schedule = stated_schedule(given, cron=cron or None, timezone=timezone or None, watch_seconds=watch)
-    options = BuildOptions(given, warehouse, lake, workers, scheduler, _bytes(memory), WAIT_FOR_OTHER_BUILD_SECONDS)
+    options = BuildOptions(given, warehouse, lake, workers, scheduler, size_in_bytes(memory), WAIT_FOR_OTHER_BUILD_SECONDS)
     news = [
         *([f"Looking for new logs every {schedule.watch_seconds} s."] if schedule.watch_seconds else []),
         *([f"Building at '{schedule.cron}' ({schedule.timezone})."] if schedule.cron else []),
