@@ -92,3 +92,11 @@ def test_a_folder_of_damaged_samples_is_published_with_every_file_accounted_for(
 
     assert {path for (path,) in query(warehouse, "select path from dim_source")} == set(files)
     assert query(warehouse, "select count(*) from dim_run")[0][0] > len(CASES) / 2
+
+
+def test_a_rule_that_runs_into_a_batch_counter_is_no_minus_sign():
+    lines = (f"Epoch {epoch}/3\n--------100/200] loss: 0.{9 - epoch}930\n" for epoch in (1, 2, 3))
+
+    (telling,) = read_text("".join(lines))[1].tellings
+
+    assert telling.curves[0].values.tolist() == [0.893, 0.793, 0.693]

@@ -49,7 +49,9 @@ def values_in(template: Template) -> list[Value]:
     for (start, end, form, parts, unit), next_start in zip(found, starts, strict=False):
         before, after = template.shape[previous_end:start], template.shape[end:next_start]
         # In `loss ---0.5` the dash is part of the ruling.
-        values.append(Value(form, [np.abs(parts[0])] if before.endswith("--") else parts, before, after, unit))
+        values.append(
+            Value(form, [np.abs(parts[0]), *parts[1:]] if before.endswith("--") else parts, before, after, unit)
+        )
         previous_end = end
     return values
 
