@@ -54,7 +54,9 @@ def serve(
 
         connection_parameters(url)  # a wrong URL is told now, and not by the first build
     schedule = stated_schedule(given, cron=cron or None, timezone=timezone or None, watch_seconds=watch)
-    options = BuildOptions(given, warehouse, lake, workers, scheduler, size_in_bytes(memory), WAIT_FOR_OTHER_BUILD_SECONDS)
+    options = BuildOptions(
+        given, warehouse, lake, workers, scheduler, size_in_bytes(memory), WAIT_FOR_OTHER_BUILD_SECONDS
+    )
     news = [
         *([f"Looking for new logs every {schedule.watch_seconds} s."] if schedule.watch_seconds else []),
         *([f"Building at '{schedule.cron}' ({schedule.timezone})."] if schedule.cron else []),

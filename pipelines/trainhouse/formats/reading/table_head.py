@@ -14,6 +14,7 @@ MOST_TITLE_LINES = 5
 LONGEST_LINE = 32_000
 FIGURE = re.compile(r"[-+−$€£(]*\s?[.,]?\d[\d.,:/\sT+-]*(?:[eE][-+]?\d+)?\s?[%$€£)]?|(?i:nan|-?inf)")
 UNIT = re.compile(r"[(\[]?(?:[-%$#]|m?s|secs?|seconds|mins?|minutes|h|hours|[kmg]i?b|usd|utc)?[)\]]?", re.IGNORECASE)
+NO_NAME = re.compile(r"[\t;|]|[:=] +-?\d+\.\d")
 COMMENT_MARKS = ("#", "//")
 RULE = r"^[-=+:|,;\s]*$"  # also an empty row, with or without its separators
 
@@ -122,7 +123,8 @@ def _header(rows: list[Row]) -> Row | None:
 
 
 def _may_be_name(cell: str) -> bool:
-    return not FIGURE.fullmatch(cell) and not re.search(r"[\t;|]", cell)
+    """Not a figure, not several cells, and not a printed `loss: 0.25`."""
+    return not NO_NAME.search(cell) and not FIGURE.fullmatch(cell)
 
 
 def _filled(cells: list[str]) -> int:
