@@ -26,6 +26,11 @@ def read_on_cluster(tasks: list[Task], scheduler: str) -> Iterator[tuple[Shard, 
     """Results in the order of the tasks. Dask runs the task of a lost worker again, and its files are swept later."""
     expected = {"reader": reader_fingerprint(), "manifest": _manifest_digest(tasks[0].lake_url)}
     with _connected(scheduler) as client:
+        with _explained(scheduler):
+            _await_workers(client, scheduler)
+            # A task that a worker cannot load would kill it, and the cluster may be shared. This only raises.
+            for worker, reader in client.run(reader_fingerprint).items():
+                _require_same_reader(worker, reader, reader_fingerprint())
         futures = client.map(_read_on_worker, tasks, pure=False, **expected)
         for task, future in zip(tasks, futures, strict=True):
             shard, outcomes, unseen = _result(client, future, scheduler)
@@ -56,14 +61,20 @@ def _connected(scheduler: str) -> Iterator[Any]:
 
 
 def _result(client: Any, future: Any, scheduler: str) -> tuple[Shard, list[Outcome], list[int]]:
-    from distributed import KilledWorker
-
-    try:
+    with _explained(scheduler):
         while True:
             try:
                 return future.result(POLL_SECONDS)  # type: ignore[no-any-return]
             except TimeoutError:
                 _await_workers(client, scheduler)
+
+
+@contextmanager
+def _explained(scheduler: str) -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
     except TrainhouseError:
         raise
     except KilledWorker as error:
@@ -72,7 +83,7 @@ def _result(client: Any, future: Any, scheduler: str) -> tuple[Shard, list[Outco
             "Give the workers more memory, or fewer threads each."
         ) from error
     except (OSError, CancelledError) as error:
-        raise TrainhouseError(f"{scheduler}: the Dask scheduler was lost. Build again when it is back.") from error
+        raise TrainhouseError(f"{scheduler}: the connection to the Dask cluster was lost. Build again.") from error
     except Exception as error:  # the reading itself is guarded, so the task could not be loaded
         cause = redact(str(error)).strip().partition("\n")[0]
         raise TrainhouseError(
@@ -96,21 +107,25 @@ def _await_workers(client: Any, scheduler: str) -> None:
 
 def _read_on_worker(task: Task, reader: str, manifest: str | None) -> tuple[Shard, list[Outcome], list[int]]:
     """Also says which files could not be opened. Each task checks its worker, since workers come and go."""
-    worker = f"The Dask worker on {os.uname().nodename}"
-    if reader_fingerprint() != reader:
-        raise TrainhouseError(f"{worker} has another version of trainhouse.\n{INSTALL_THE_SAME}")
+    worker = os.uname().nodename
+    _require_same_reader(worker, reader_fingerprint(), reader)
     try:
         sees_lake = _manifest_digest(task.lake_url) == manifest
     except StoreError:
         sees_lake = False
     if not sees_lake:
         raise TrainhouseError(
-            f"{worker} cannot see the lake {task.lake_url}.\n"
+            f"{worker}: this Dask worker cannot see the lake {task.lake_url}.\n"
             "Keep the lake where every worker can write, with --lake URL, and give the workers its credentials."
         )
     shard, outcomes = read_batch(task)
     failed = (index for index, outcome in enumerate(outcomes) if outcome.try_again)
     return shard, outcomes, [index for index in failed if not _can_open(task.requests[index].file)]
+
+
+def _require_same_reader(worker: str, found: str, expected: str) -> None:
+    if found != expected:
+        raise TrainhouseError(f"{worker}: this Dask worker has another version of trainhouse.\n{INSTALL_THE_SAME}")
 
 
 def _manifest_digest(lake_url: str) -> str | None:
