@@ -101,11 +101,29 @@ class Build:
         return max(self.options.memory_bytes - 900 * limits.MIB, 256 * limits.MIB)
 
     @cached_property
+    def _lake_state(self) -> str:
+        """All that matching and the models start from: the sources with their settings, and the code."""
+        _ = self.changes
+        code = fingerprint(PACKAGE / name for name in ("matching", "vocabulary", "hardware", "settings", "lake"))
+        return f"{code} {self.lake.catalog('sources').hash_rows().bitwise_xor()}"
+
+    @cached_property
+    def _unchanged(self) -> Modelled | None:
+        """Most scheduled builds find nothing new, and need not match runs to know it."""
+        state = self._lake_state
+        return Runner(self._connection, self.lake, self._sql_memory).as_it_is(state)
+
+    @property
+    def run_count(self) -> int:
+        return self._unchanged.row_counts["dim_run"] if self._unchanged else len(self.inputs["run_names"])
+
+    @cached_property
     def modelled(self) -> Modelled:
-        inputs = self.inputs
+        if self._unchanged:
+            return self._unchanged
         runner = Runner(self._connection, self.lake, self._sql_memory)
         try:
-            return runner.run(inputs, partial(self.on_progress, "Modelling runs"))
+            return runner.run(self.inputs, self._lake_state, partial(self.on_progress, "Modelling runs"))
         except duckdb.Error as error:
             points = (file.name for shard in self.lake.shards for file in shard.points)
             for name in (name for name in points if name in str(error)):

@@ -38,7 +38,7 @@ def lake(build: CurrentBuild) -> dg.MaterializeResult[None]:
     description="The lake's tellings joined into runs and attempts, with the settings and prices. One row per run.",
 )
 def matched_runs(build: CurrentBuild) -> dg.MaterializeResult[None]:
-    return dg.MaterializeResult(metadata={"dagster/row_count": len(build.inputs["run_names"])})
+    return dg.MaterializeResult(metadata={"dagster/row_count": build.run_count})
 
 
 def _model_specs() -> Iterator[dg.AssetSpec]:

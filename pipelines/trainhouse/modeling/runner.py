@@ -53,7 +53,17 @@ class Runner:
         needed = {name for model in self._whole for name in model.depends_on}
         self._kept = [model for model in self._per_run if model.is_public or model.name in needed]
 
-    def run(self, inputs: Inputs, on_progress: Callable[[int, int], None]) -> Modelled:
+    def as_it_is(self, lake_state: str) -> Modelled | None:
+        """The draft's tables, if they were made from this very state of the lake."""
+        execute = self._connection.execute
+        execute("create table if not exists draft.internal.lake_state (state varchar)")
+        if execute("from lake_state").fetchall() != [(lake_state,)]:
+            return None
+        self._count_rows()
+        return self._result
+
+    def run(self, inputs: Inputs, lake_state: str, on_progress: Callable[[int, int], None]) -> Modelled:
+        self._connection.execute(f"create or replace table draft.internal.lake_state as select {quoted(lake_state)}")
         for name, frame in inputs.items():
             load_frame(self._connection, f"memory.main.{name}", frame)
         is_new = not self._connection.execute("from duckdb_tables() where table_name = 'run_state'").fetchall()
