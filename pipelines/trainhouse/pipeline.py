@@ -64,7 +64,9 @@ class Build:
 
     @cached_property
     def changes(self) -> Changes:
-        workers = self.options.workers or (CLUSTER_WORKERS if self.options.scheduler else default_workers())
+        workers = self.options.workers or (
+            CLUSTER_WORKERS if self.options.scheduler else default_workers(self.options.memory_bytes)
+        )
         progress = partial(self.on_progress, "Reading logs")
         return update_lake(self.lake, self.listing, self.build_id, workers, self.options.scheduler, progress)
 

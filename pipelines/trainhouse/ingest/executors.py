@@ -10,20 +10,27 @@ from trainhouse.ingest.cluster import read_on_cluster
 from trainhouse.ingest.orphans import end_with
 from trainhouse.ingest.worker import Outcome, Request, Task, read_batch
 from trainhouse.lake.catalog import Shard
+from trainhouse.options import BuildOptions
 
 Result = tuple[Shard, list[Outcome]]
 FILE_OVERHEAD_BYTES = 200_000  # opening and recognising a file takes about as long as reading this much
 BATCH_BYTES = 192 * limits.MIB
 WORTH_SHARING_BYTES = 16 * limits.MIB
 WORTH_PROCESSES_FILES = 300
+WORKER_BYTES = 300 * limits.MIB
 
 
 def _effort(request: Request) -> int:
     return request.file.size + FILE_OVERHEAD_BYTES
 
 
-def default_workers() -> int:
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_workers(memory_bytes: int = BuildOptions.memory_bytes) -> int:
+    """One per core, as far as they fit in memory beside the build's own process."""
+    return max(1, min(_cores(), memory_bytes // WORKER_BYTES - 1))
 
 
 def batches(requests: list[Request], workers: int) -> list[list[Request]]:
@@ -64,7 +71,7 @@ def _in_processes(tasks: list[Task], workers: int) -> Iterator[Result]:
     # loky, because multiprocessing would run the user's script again in each helper.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    threads = str(max(1, default_workers() // workers))
+    threads = str(max(1, _cores() // workers))
     environment = {"POLARS_MAX_THREADS": threads, "OPENBLAS_NUM_THREADS": "1"}
     pool = ProcessPoolExecutor(workers, initializer=end_with, initargs=(os.getpid(),), env=environment)
     try:

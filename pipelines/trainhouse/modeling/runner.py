@@ -145,11 +145,13 @@ class Runner:
     def _timed(self, name: str, sql: str) -> None:
         started = time.perf_counter()
         try:
-            self._connection.execute(sql)
+            counted = self._connection.execute(sql).fetchall()
         except duckdb.Error as error:
             error.add_note(f"in the model {name}")
             raise
         self._result.seconds[name] += time.perf_counter() - started
+        if counted:  # for a model that is not stored, the rows made in this build
+            self._result.row_counts[name] = self._result.row_counts.get(name, 0) + counted[0][0]
 
     def _check(self, models: list[Model]) -> None:
         names = {model.name for model in models}
@@ -161,9 +163,9 @@ class Runner:
                 self._result.seconds[f"{check.model} check"] += time.perf_counter() - started
 
     def _count_rows(self) -> None:
-        tables = [model for model in (*self._kept, *self._whole) if not model.parameters]
+        tables = [*self._kept, *(model for model in self._whole if model.is_public and not model.parameters)]
         counts = " union all ".join(f"select {quoted(model.name)}, count(*) from {model.name}" for model in tables)
-        self._result.row_counts = dict(self._connection.execute(counts).fetchall())
+        self._result.row_counts = self._result.row_counts | dict(self._connection.execute(counts).fetchall())
 
     def _comment(self, models: list[Model]) -> None:
         statements = []

@@ -27,7 +27,7 @@ def build(
     wait: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Wait so long for another build to end.")] = 0,
     lake: Annotated[str | None, typer.Option(metavar="URL", help="Keep the lake here, not in DIR/lake.")] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Reading processes. [default: one per core, up to 8]")
+        int | None, typer.Option(min=1, help="Reading processes. [default: one per core, within --memory]")
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="tcp://...", help="Read on this Dask cluster.")] = None,
     memory: Annotated[str, typer.Option(metavar="SIZE", help="Memory to stay within.")] = "2GB",
