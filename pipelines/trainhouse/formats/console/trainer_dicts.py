@@ -75,8 +75,9 @@ def _is_abridged(frame: pl.DataFrame) -> Mask:
     """LLaMA-Factory logs each loss again, without the gradient's norm, beside the Trainer's own record."""
     losses, is_full = dense(frame, "loss"), has(frame, "grad_norm")
     full_losses = np.pad(np.where(is_full, losses, np.nan), 1, constant_values=np.nan)
-    has_twin: Mask = (np.abs(losses - full_losses[2:]) < 1e-4) | (np.abs(losses - full_losses[:-2]) < 1e-4)
-    return has_twin & ~is_full
+    below, above = (np.isclose(losses, full, rtol=0, atol=1e-4) for full in (full_losses[2:], full_losses[:-2]))
+    is_abridged: Mask = (below | above) & ~is_full
+    return is_abridged
 
 
 def has(frame: pl.DataFrame, *keys: str) -> Mask:

@@ -126,7 +126,7 @@ def _is_history_without_counter(columns: Columns) -> bool:
         return False
     loss = losses[0]
     if any(understand(name).split for name in varying):
-        return bool(loss[0] > np.median(loss[1:]))
+        return len(loss) > 1 and bool(loss[0] > np.median(loss[1:]))
     ranks = np.argsort(np.argsort(loss))
     return len(loss) >= ROWS_TO_SHOW_A_TREND and bool(np.corrcoef(np.arange(len(loss)), ranks)[0, 1] < -0.5)
 
