@@ -44,6 +44,8 @@ def running_s3(folder):
         "-volume.max=32 -volume.minFreeSpace=0 -filer.localSocket=filer.sock "
         "-s3 -s3.ip.bind=127.0.0.1 -s3.config=users.json -s3.port.iceberg=0 -s3.localSocket=s3.sock"
     )
+    # By default it goes on making volumes for seconds after the first write, and fails requests meanwhile.
+    (folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
     command = [weed, "server", *flags.split(), *(f"-{name}={port}" for name, port in ports.items())]
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     with (folder / "log").open("w") as log, subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as server:
@@ -58,7 +60,6 @@ def running_s3(folder):
                 "AWS_SECRET_ACCESS_KEY": SECRET,
                 "AWS_DEFAULT_REGION": "us-east-1",
                 "AWS_EC2_METADATA_DISABLED": "true",
-                "AWS_MAX_ATTEMPTS": "1",
                 "NO_PROXY": "127.0.0.1",
                 "no_proxy": "127.0.0.1",
             }

@@ -57,7 +57,7 @@ def test_workers_read_logs_from_s3_and_write_the_lake_there(s3, prefix, cluster,
     cluster.add_workers(2)
     monkeypatch.delattr("trainhouse.ingest.worker.ShardWriter")  # so this process cannot be the one that reads
 
-    current = ingest(f"{prefix}/logs", warehouse, lake=f"{prefix}/lake", scheduler=cluster.address)
+    current = ingest(f"{prefix}/logs", warehouse, lake=f"{prefix}/lake", scheduler=cluster.address, workers=2)
 
     assert sorted(train_losses(current).values()) == sorted(losses(n, 5) for n in range(100))
 

@@ -97,7 +97,7 @@ def test_a_failed_listing_is_not_taken_for_deleted_logs(s3, prefix, warehouse, f
     ingest(upload(s3, prefix, {"a.csv": epoch_table(1, 1, 5).encode()}), warehouse)
     broken = {
         "wrong secret": {"AWS_SECRET_ACCESS_KEY": "dandelion-0815"},
-        "server down": {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_ports(1)[0]}"},
+        "server down": {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_ports(1)[0]}", "AWS_MAX_ATTEMPTS": "1"},
     }
 
     result = trainhouse("build", prefix, "--warehouse", warehouse, env=os.environ | broken[fault])
