@@ -107,7 +107,7 @@ class Build:
         """All that matching and the models start from: the sources with their settings, and the code."""
         _ = self.changes
         code = fingerprint(PACKAGE / name for name in ("matching", "vocabulary", "hardware", "settings", "lake"))
-        return f"{code} {self.lake.catalog('sources').hash_rows().bitwise_xor()}"
+        return f"{code} {self.lake.catalog('sources').hash_rows().bitwise_xor()!s}"
 
     @cached_property
     def _unchanged(self) -> Modelled | None:
