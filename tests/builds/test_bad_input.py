@@ -2,9 +2,9 @@ import gzip
 import os
 
 import pytest
+
 from building import build, query, trainhouse, write_files
 from logs import epoch_table, trainer_state
-
 from trainhouse.errors import TrainhouseError
 from trainhouse.settings.parsing import parse_settings
 

@@ -9,6 +9,7 @@ import textwrap
 import zipfile
 
 import pytest
+
 from building import REPOSITORY, query, write_files
 
 ACME_LOG = "acme it=1 cost=2.5\nacme it=2 cost=1.5\n"

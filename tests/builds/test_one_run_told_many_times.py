@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+
 from building import built, query
 from logs import epoch_table, losses, megatron, trainer_state
 

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 import pytest
-from sql_rows import model_rows
 
+from sql_rows import model_rows
 from trainhouse.modeling.models import load_models
 
 PER_RUN = [name for name, model in load_models().items() if model.scope == "run"]

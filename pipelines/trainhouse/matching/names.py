@@ -66,7 +66,7 @@ def _candidates(run: Run, shares_file: bool) -> Iterator[str]:
 
 
 def folder_experiment(run: Run) -> str:
-    return nearest_telling_folder(run.main.group, run.main.source.root)
+    return nearest_telling_folder(run.main.group)
 
 
 def precision_in_names(names: dict[Run, str]) -> dict[Run, str]:

@@ -1,6 +1,5 @@
 """What the names of files and folders tell."""
 
-import posixpath
 import re
 from datetime import datetime
 
@@ -24,10 +23,9 @@ def is_telling(name: str) -> bool:
     return not UNTELLING.fullmatch(name)
 
 
-def nearest_telling_folder(folder: str, root: str) -> str:
-    """Never a folder above the root, since that changes when the logs are moved."""
-    parts = [posixpath.basename(root), *folder.removeprefix(root).split("/")]
-    return next((part for part in reversed(parts) if part and is_telling(part)), parts[0] or "logs")
+def nearest_telling_folder(folder: str) -> str:
+    parts = [part for part in folder.split("/") if part]
+    return next((part for part in reversed(parts) if is_telling(part)), parts[-1] if parts else "logs")
 
 
 def date_in(path: str) -> datetime | None:

@@ -15,7 +15,7 @@ def inspect(
 
     \b
     Example:
-      trainhouse inspect raw/imagenet_64_gpus.log
+      trainhouse inspect raw/imagenet/imagenet_64_gpus.log
     """
     from trainhouse.cli.views.inspection import print_inspection
     from trainhouse.inspection.reading import inspect_file
