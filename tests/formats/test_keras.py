@@ -160,3 +160,18 @@ def test_one_total_after_several_fits_is_the_time_of_none():
     _, reading = read_text(2 * (epoch(1, 2, 0.7) + epoch(2, 2, 0.6)) + "Total time: 90.5\n")
 
     assert [telling.facts.wall_seconds for telling in reading.tellings] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "figures",
+    [
+        "loss: 0.5000 - acc: 0.6000 -\nval_loss: 0.7500 - val_acc: 0.4000",
+        "loss: 0.5000 - acc: 0.6000\n - val_loss: 0.7500 - val_acc: 0.4000",
+        "loss: 0.5000\n- acc: 0.6000 - val_loss: 0.7500 -\nval_acc: 0.4000",
+    ],
+)
+def test_an_epochs_line_that_was_wrapped_is_read_whole(figures):
+    (telling,) = read_text(f"Epoch 1/1\n50/50 {BAR2} 12s 240ms/step - {figures}\n")[1].tellings
+
+    values = [curve(telling, label).values.tolist() for label in ("loss", "acc", "val_loss", "val_acc")]
+    assert values == [[0.5], [0.6], [0.75], [0.4]]

@@ -1,9 +1,11 @@
 """No damage to a log may crash its reader or a build."""
 
 import contextlib
+import gzip
 import random
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -100,3 +102,16 @@ def test_a_rule_that_runs_into_a_batch_counter_is_no_minus_sign():
     (telling,) = read_text("".join(lines))[1].tellings
 
     assert telling.curves[0].values.tolist() == [0.893, 0.793, 0.693]
+
+
+@pytest.mark.parametrize("header", [b"\x1f\x8b\x63\0", b"\x1f\x8b\x08\xff", b"\x99\x8b\x08\0"])
+def test_a_gzip_file_with_a_garbled_header_is_rejected(header):
+    with pytest.raises(RejectedFile, match="compressed data is damaged"):
+        read_text(header + gzip.compress(b"epoch,loss\n1,0.5\n2,0.4\n", mtime=0)[4:], "/logs/history.csv.gz")
+
+
+@pytest.mark.filterwarnings("error")
+def test_infinite_counters_raise_no_warning():
+    _, reading = read_text("epoch,step,train_loss\n0,49,0.5\n1,99,0.4\ninf,inf,0.3\ninf,inf,0.2\n")
+
+    assert reading.tellings[0].curves[0].values[:2].tolist() == [0.5, 0.4]

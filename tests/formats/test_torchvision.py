@@ -188,3 +188,23 @@ def test_starred_lines_that_repeat_the_heading_are_the_results_of_their_passes()
 
     assert validation(telling, "Top 1-err").values.tolist() == [80.5]
     assert curve(telling, "Top 1-err", split="train").values.tolist() == [88.1]
+
+
+@pytest.mark.parametrize(
+    ("passes", "line", "label", "phase"),
+    [
+        (train(0, 0), "Epoch: [0] finished, time consumed: 41.5", "pass time", "train"),
+        (epoch(0, 60), "Epoch 0 took 41.5 seconds", "epoch time", "total"),
+    ],
+)
+def test_a_scripts_own_line_times_the_epoch(passes, line, label, phase):
+    timer = curve(only_telling(f"{passes}{line}\n"), label, split="train")
+
+    assert (timer.values.tolist(), timer.timer.phase) == ([41.5], phase)
+
+
+def test_figures_beside_a_known_result_are_kept():
+    telling = only_telling(epoch(0, 60) + "Rank-1: 26.75% | mAP: 24.60% | queries 300\nWaited: 2.5\n")
+
+    assert curve(telling, "Rank-1").values.tolist() == [26.75]
+    assert not {"queries", "Waited"} & {found.label for found in telling.curves}

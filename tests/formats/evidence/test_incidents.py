@@ -49,6 +49,12 @@ def test_untagged_ranks_that_run_out_of_memory_are_told_apart_by_their_gpu():
     assert events(STEPS + OOM.format(0) + OOM.format(1) + OOM.format(0), "line") == [[(3,), (4,)]]
 
 
+def test_untagged_ranks_that_each_see_one_gpu_are_told_apart_by_their_free_memory():
+    errors = (OOM.format(0).replace("\n", f" of which {free} MiB is free.\n") for free in (81.5, 60.25, 81.5))
+
+    assert events(STEPS + "".join(errors), "line") == [[(3,), (4,)]]
+
+
 def test_a_rank_within_a_process_group_gives_way_to_sruns_label():
     log = f"{STEPS} 5: {WATCHDOG.format(1)} 7: {WATCHDOG.format(1)} 7:   what():  {WATCHDOG.format(1)}"
 

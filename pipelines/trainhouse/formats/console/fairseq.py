@@ -24,6 +24,7 @@ SIGNATURE = re.compile(
 OLD_LAYOUT = re.compile(r'^\| epoch \d|"wall": "?\d+"?, "train_wall"', re.MULTILINE)
 RECORD = r'(?:epoch [0-9]+(?::| \|) |\{"epoch": [0-9]+, ).*(?:num_updates[ ="]|valid_loss).*'
 WITHIN_EPOCH = r"^epoch ([0-9]+): +(?:[0-9]+%(?:\|[^|]*\|)? *)?([0-9]+) ?/ ?([0-9]+) (?:\[[^,]*,[^,]*, )?"
+PROGRESS = r"""(?:^epoch [0-9]+: |"update": ).*num_updates[=": ]+([0-9]+)"""
 SUBSET = r"valid on '([^']+)' subset"
 REWRITES = (
     (r", train_wall=[0-9]+(.*\])$", "$1"),  # a bar shows few of the intervals, so they would not add up
@@ -188,4 +189,4 @@ def _settle_timers(telling: Telling, is_old: bool) -> None:
             curve.timer = None if is_restored else curve.timer
 
 
-FORMAT = Format("fairseq", Tier.CONSOLE, recognises, read)
+FORMAT = Format("fairseq", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -22,6 +22,7 @@ from trainhouse.records import Curve, Event, Finding, Reading, Telling, Timer
 
 HEADER = r"~~epoch\s+(?P<labels>hours(?:\s+\S+)+)"
 EPOCH_ROW = rf"~~(?P<epoch>\d{{1,6}})(?P<values>(?:\s+{NUMBER}){{2,}})$"
+PROGRESS = r"~~([0-9]+)\s|Epoch: (\[[0-9]+\]\[[0-9]+)/"
 PRECISIONS = rf"\* (?P<word>Prec|Acc)@1 (?P<top1>{NUMBER}) (?:Prec|Acc)@5 (?P<top5>{NUMBER})"
 CHANGES = {
     "learning_rate_change": r"Changing LR from \S+ to \S+",
@@ -144,4 +145,4 @@ def _epochs_completed(launch: Launch, line: int) -> float | None:
     return launch.rows[before - 1][EPOCH] if before else launch.rows[0][LOGGED_EPOCH]
 
 
-FORMAT = Format("fastai_imagenet", Tier.CONSOLE, recognises, read)
+FORMAT = Format("fastai_imagenet", Tier.CONSOLE, recognises, read, progress=PROGRESS)

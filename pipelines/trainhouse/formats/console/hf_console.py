@@ -26,6 +26,9 @@ SIGNATURE = re.compile(
     r"""\{(?:['"]loss['"]: [^{}]*['"](?:learning_rate|grad_norm)['"]: |'eval_loss': )[^{}]*['"]epoch['"]: """
     r"""|'(?:eval|train)_\w*runtime': |'learning_rate': [^{}]*'epoch': '?\d+\."""
 )
+PROGRESS = (
+    r"""(\{['"]loss['"]: [^,]*, [^,]*(?:, [^,]*)?)"""  # no step is printed, but all machines log the same figures
+)
 BANNER = r"^\*+ Running training \*+"
 REMARKS = (
     rf"{BANNER}|Num (?:examples|Epochs) =|Total (?:train batch|batch|optimization|steps)|^Continuing training from"
@@ -140,4 +143,4 @@ def _with_steps(frame: pl.DataFrame, bar: TrainingBar | None, per_epoch: float |
     return frame if steps is None else frame.with_columns(step=steps)
 
 
-FORMAT = Format("hf_console", Tier.CONSOLE, recognises, read)
+FORMAT = Format("hf_console", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -29,6 +29,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 EPOCH_TIME, STEP_TIME = "epoch time", "time per step"
+PROGRESS = r"^Epoch +([0-9]+)/[0-9]"
 EARLY_STOP = r"Epoch \d+: early stopping"
 BAR = re.compile(rf"/(?<=\d/)\d+ (?:\[[=>.]+\] - |{KERAS3_BAR})")
 ROUNDING_MATTERS_BELOW_SECONDS = 10
@@ -108,4 +109,4 @@ def _evaluation_curves(evaluations: list[FinalLine]) -> list[Curve]:
     return curves
 
 
-FORMAT = Format("keras_console", Tier.CONSOLE, recognises, read)
+FORMAT = Format("keras_console", Tier.CONSOLE, recognises, read, progress=PROGRESS)

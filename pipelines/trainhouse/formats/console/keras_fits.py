@@ -19,6 +19,7 @@ FINAL_LINE = (
     rf"(?:\[=+\] - |(?P<keras3>{KERAS3_BAR})|- )|^-? ?)"
     r"(?P<seconds>\d{1,9})s(?: (?:- )?\d+[mu]?s/(?:step|sample))? - [A-Za-z_][^\s:]*: "
 )
+WRAPPED_REST = r"^(?:- )?val_[^\s:]+: \S+(?: - [^\s:]+: \S+)*(?: -.*)?$|^- [^\s:]+: \S+ - val_"
 TRAIN_ON = r"^Train (?:on (?P<samples>\d+) samples|(?:on|for) \d+ steps)"
 MODEL_SUMMARY = r"^Total params: "
 METRIC = re.compile(rf"- ([A-Za-z_][^:]*?): ({NUMBER})(?![.\d])")
@@ -96,7 +97,7 @@ def fits_in(console: Console, cut_line: int | None) -> list[Fit]:
 
 def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
     wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON, MODEL_SUMMARY)))
-    rows = console.scan(lambda chunk: chunk.filter(wanted).select("line", pl.col("text") + "", timestamp()))
+    rows = console.scan(lambda chunk: _unwrapped(chunk).filter(wanted).select("line", pl.col("text") + "", timestamp()))
     stretch: Stretch | None = None
     samples, follows_summary = None, False
     for line, text, moment in rows.iter_rows():
@@ -120,6 +121,19 @@ def _stretches(console: Console, cut_line: int | None) -> Iterator[Stretch]:
             _add_final(stretch, final)
     if stretch:
         yield stretch
+
+
+def _unwrapped(rows: pl.DataFrame) -> pl.DataFrame:
+    """Join to an epoch's line the figures that a narrow terminal or an editor moved to the lines below it."""
+    text = pl.col("text")
+    if not rows["text"].str.contains(WRAPPED_REST).any():
+        return rows
+    lacks_validation = text.str.contains(FINAL_LINE) & ~text.str.contains("val_loss: ")
+    follows_its_start = (lacks_validation | text.str.contains(f"{WRAPPED_REST}| -$")).shift(fill_value=False)
+    is_rest = text.str.contains(WRAPPED_REST) & (follows_its_start | text.str.starts_with("- "))
+    piece = pl.when(is_rest).then("- " + text.str.strip_chars("- ")).otherwise(text.str.strip_chars_end("- "))
+    whole = rows.with_columns(text=piece, record=(~is_rest).cum_sum()).group_by("record", maintain_order=True)
+    return whole.agg(pl.first("line", "prefix"), text.str.join(" "))
 
 
 def _is_validation_header(stretch: Stretch, before: Stretch) -> bool:

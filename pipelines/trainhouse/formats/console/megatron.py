@@ -18,6 +18,7 @@ from trainhouse.formats.reading.transcript import Remarks, Transcript, having, t
 from trainhouse.records import NO_ROLE, Curve, Reading, Telling, Timer
 
 ITERATION = r"iteration +[0-9]+/ *[0-9]+ \|"
+PROGRESS = r"iteration +([0-9]+)/ *[0-9]+ \|"
 STEP_TIME = "elapsed time per iteration"
 WHEN = r"(?:iteration +(?<step>[0-9]+)|the end of)[^|]*"
 EVALUATION = rf"^(?:[^|]*[ :\]])?(?<set>[A-Za-z0-9_-]+) (?:loss|results) at (?<when>{WHEN})\|"
@@ -200,4 +201,4 @@ def _add_times(telling: Telling, remarks: Remarks) -> None:
         telling.facts.offer(wall_seconds=(ended - started).total_seconds())
 
 
-FORMAT = Format("megatron", Tier.CONSOLE, recognises, read)
+FORMAT = Format("megatron", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -31,6 +31,7 @@ HEADING = (
     r"(?P<unit>Epoch|Iter)(?:\((?P<mode>train|val|test)\))? *(?:\[ *(?P<epoch>[0-9]{1,6})\])?"
     r"\[ *(?P<batch>[0-9]{1,9})(?:/(?P<batches>[1-9][0-9]{0,8}))?\]\s"
 )
+PROGRESS = r"(?:Epoch|Iter)(?:\(train\))? *((?:\[ *[0-9]+\])?\[ *[0-9]+)/[0-9]+\]\s"
 PAIR = rf"(?P<label>[^\s:,]+(?: [^\s:,]+){{0,4}}): (?P<value>{NUMBER})(?:,|\s\s|\t|\s?$)"
 RUN_TOGETHER = r"([0-9]e[-+][0-9]+ |[0-9]\.[0-9]+)([A-Za-z_][A-Za-z_./]*(?:lr|time): |lr: )"
 """The rates of several parameter groups are one space apart, and some versions put none before `data_time`."""
@@ -181,4 +182,4 @@ def _add_settings(console: Console, tellings: list[Telling]) -> None:
             telling.facts.offer(batch_size=int(entry["size"]) * telling.facts.world_size)
 
 
-FORMAT = Format("mmengine_console", Tier.CONSOLE, recognises, read)
+FORMAT = Format("mmengine_console", Tier.CONSOLE, recognises, read, progress=PROGRESS)

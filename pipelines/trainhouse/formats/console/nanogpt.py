@@ -40,6 +40,9 @@ COUNTER = r"^(?:(?:iter|[Ss]tep)[: ] *|s:)([0-9]+(?:/[0-9]+)?)(?: \([0-9.]+%\))?
 BARE_COUNTER = r"^([0-9]+) (?:\| (loss )|((?:train|val|hella) ))"
 UNCOUNTED = rf"^val(?:idation)? loss:? {NUMBER}$|^HellaSwag(?: accuracy)?: [0-9]+/[0-9]+ ?= ?[0-9.]+$"
 RECORD = f"{COUNTER}|{BARE_COUNTER}|{UNCOUNTED}"
+PROGRESS = (
+    r"^(?:iter|[Ss]tep|s)?[: ]*([0-9]+)[/0-9]*(?: \([0-9.]+%\))?[ :|,]+(?:loss|trl|train_loss|train_time|train [0-9])"
+)
 REWRITES = (
     (r"^(HellaSwag[a-z ]*): .*=", "$1:"),
     (COUNTER, "step:$1|"),
@@ -173,4 +176,4 @@ def _leave_out_warm_up(telling: Telling) -> None:
             curve.timer = None
 
 
-FORMAT = Format("nanogpt", Tier.CONSOLE, recognises, read)
+FORMAT = Format("nanogpt", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from trainhouse.formats.console.meters import Dialect, read_meters
+from trainhouse.formats.console.meters import PROGRESS, Dialect, read_meters
 from trainhouse.formats.console.stated_lines import opening_lines
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
@@ -54,4 +54,4 @@ def _batch_size(telling: Telling) -> float | None:
     return float(sizes[0]) if len(sizes) == 1 else None
 
 
-FORMAT = Format("timm_console", Tier.CONSOLE, recognises, read)
+FORMAT = Format("timm_console", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -21,11 +21,12 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.transcript import Remarks, Transcript, without_echoes
-from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
+from trainhouse.formats.reading.writers import WRITER, writer
 from trainhouse.records import NO_ROLE, Curve, Reading, Split, Telling
 
 SIGNATURE = re.compile(r"step: +\d+ +loss: .*memory: +[\d.]+GiB.* [tw]ps: ")
 RECORD = r"(?:validate )?step: +[0-9]+ +[a-z_]*loss: .*|^lr: \S+ gnorm: +\S+"  # flame adds a second line
+PROGRESS = r"^step: +([0-9]+) +[a-z_]*loss: +[^- ]"
 BANNER = r"^Starting job: |^Training starts at step"
 REMARKS = rf"{BANNER}|^Trainer is initialized|^Building .*device mesh|^Model .* size: |^Training completed"
 ECHO_SECONDS = 3
@@ -48,7 +49,7 @@ def read(log: LogFile) -> Reading:
         return Reading()
     has_loss = ~(pl.col("loss") < 0).fill_null(False)  # pipeline stages without one print -1, or a sum of them
     writers = set(records[WRITER])
-    records = _of_one_writer(records.filter(has_loss))
+    records = _of_lowest_rank(records.filter(has_loss))
     if {"step", "gnorm"} <= set(records.columns):
         records = records.with_columns(
             pl.when(pl.col("gnorm").is_null()).then("step").otherwise(pl.col("step").forward_fill())
@@ -74,10 +75,9 @@ def _records(rows: pl.DataFrame) -> pl.DataFrame:
     return labelled_numbers(rows.with_columns(fields)).hstack(rows.select(rank().alias(RANK), writer()))
 
 
-def _of_one_writer(records: pl.DataFrame) -> pl.DataFrame:
+def _of_lowest_rank(records: pl.DataFrame) -> pl.DataFrame:
     """Every rank logs the same global loss."""
-    records = records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
-    return records.filter(~pl.col(WRITER).is_in(echoing_writers(records, "loss")))
+    return records.filter(pl.col(RANK).eq_missing(pl.col(RANK).min()) | pl.col(RANK).is_null()).drop(RANK)
 
 
 def _curves(records: pl.DataFrame, counter: str, split: Split, traits: dict[str, dict[str, Any]]) -> list[Curve]:
@@ -114,4 +114,4 @@ def _world_size(remarks: Remarks) -> int | None:
     return math.prod(filter(None, degrees)) if all(degrees) else None
 
 
-FORMAT = Format("torchtitan", Tier.CONSOLE, recognises, read)
+FORMAT = Format("torchtitan", Tier.CONSOLE, recognises, read, progress=PROGRESS)

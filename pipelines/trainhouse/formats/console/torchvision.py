@@ -8,7 +8,7 @@ Train Epoch: 3 [640/60000 (1%)]	Loss: 0.521000
 import re
 
 from trainhouse.formats.console import fastai, timm
-from trainhouse.formats.console.meters import Dialect, read_meters
+from trainhouse.formats.console.meters import PROGRESS, Dialect, read_meters
 from trainhouse.formats.console.meters.batches import HEADING
 from trainhouse.formats.console.meters.results import DURATION
 from trainhouse.formats.console.stated_lines import add_total_times, closing_lines, opening_lines
@@ -43,4 +43,4 @@ def read(log: LogFile) -> Reading:
     return reading
 
 
-FORMAT = Format("torchvision_console", Tier.CONSOLE, recognises, read)
+FORMAT = Format("torchvision_console", Tier.CONSOLE, recognises, read, progress=PROGRESS)

@@ -12,7 +12,6 @@ from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
 from trainhouse.formats.reading.durations import durations_in
 from trainhouse.formats.reading.fields import labelled_numbers, with_plain_labels
 from trainhouse.formats.reading.transcript import having
-from trainhouse.formats.reading.writers import WRITER, echoing_writers, writer
 from trainhouse.records import Floats
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
@@ -44,7 +43,7 @@ def records(rows: pl.DataFrame) -> pl.DataFrame:
     numbers = labelled_numbers(rows.with_columns(fields))
     if rows["text"].str.contains(SWIFT_CLOCK).any():
         numbers = numbers.with_columns(elapsed_time=durations_in(rows["text"].str.extract(SWIFT_CLOCK)))
-    return numbers.hstack(rows.select(pl.col("text").hash().alias(TEXT_HASH), writer()))
+    return numbers.hstack(rows.select(pl.col("text").hash().alias(TEXT_HASH)))
 
 
 def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
@@ -54,7 +53,6 @@ def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
 def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
     """Each machine or handler may print every record, and scripts print again what the Trainer returns."""
     frame = with_plain_labels(frame)[0]
-    frame = frame.filter(~pl.col(WRITER).is_in(echoing_writers(frame, "loss"))).drop(WRITER)
     frame = frame.filter(~_is_abridged(frame))
     is_loss, has_step = has(frame, "loss"), has(frame, "step")
     repeats = frame[TEXT_HASH].filter(is_loss | ~is_loss.any()).rle().struct.field("len")

@@ -145,7 +145,9 @@ def _once_per_rank(reports: list[Report]) -> list[tuple[Report, int | None]]:
         rank_ = (report.stated_rank if takes_stated else report.prefix_rank) if report.message.has_rank else None
         which = None if report.is_tagged and report.message.ends_as else report.fields.get("which")
         host = re.match(HOST, report.line.prefix) if rank_ is None and report.message.has_rank else None
-        incidents.setdefault(index if report.message.each_counts else (rank_, which, host and host[0]), (report, rank_))
+        state = report.fields.get("state") if rank_ is None else None
+        identity = (rank_, which, host and host[0], state)
+        incidents.setdefault(index if report.message.each_counts else identity, (report, rank_))
     return list(incidents.values())
 
 

@@ -31,3 +31,5 @@ class Format:
     """Binary formats are asked about binary files only, the others about text only."""
     console_text: bool = False
     """Also search the file for incidents, hardware and settings. Implied by the CONSOLE and INCIDENTS tiers."""
+    progress: str | None = None
+    """A pattern whose groups capture a training line's position. With it, `read` sees the lines of one rank only."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import copy
 import gzip
 import io
 import lzma
@@ -23,11 +24,12 @@ from trainhouse.formats.reading.console_text import Console
 HEAD_BYTES = 64 * 1024
 BLOCK_BYTES = 4 * limits.MIB
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b\x08": lambda stored: gzip.GzipFile(fileobj=stored),
+    b"\x1f\x8b": lambda stored: gzip.GzipFile(fileobj=stored),
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\x00": lzma.LZMAFile,
     b"\x28\xb5\x2f\xfd": lambda stored: zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True),
 }
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 Parsed = TypeVar("Parsed")
 
 
@@ -90,10 +92,12 @@ class LogFile:
                 if len(block) >= block_bytes:
                     yield bytes(block)
                     block.clear()
-        except EOFError:
+        except EOFError as error:
+            if not total:
+                raise _damaged("it ends before any content") from error
             self.cut_short = True
         except (OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
-            raise RejectedFile(f"the compressed data is damaged ({error}). Compress the original again.") from error
+            raise _damaged(str(error)) from error
         yield bytes(block)
 
     @cached_property
@@ -134,11 +138,28 @@ class LogFile:
     def console(self) -> Console:
         return Console(self.text_blocks)
 
+    def with_console(self, console: Console) -> LogFile:
+        """The same file, showing other rows."""
+        view = copy.copy(self)
+        view.console = console
+        return view
+
+    def check_compression(self) -> None:
+        """Reject a binary file that is named as compressed and does not begin so."""
+        if self.name.lower().endswith(COMPRESSED_SUFFIXES) and not self.is_text:
+            with self._open_stored() as stored:
+                if not stored.read(6).startswith(tuple(DECOMPRESSORS)):
+                    raise _damaged("its header is not that of a compressed file")
+
     def parsed(self, parse: Callable[[LogFile], Parsed]) -> Parsed:
         """`parse(self)`, computed once however many formats ask."""
         if parse not in self._parsed:
             self._parsed[parse] = parse(self)
         return cast(Parsed, self._parsed[parse])
+
+
+def _damaged(cause: str) -> RejectedFile:
+    return RejectedFile(f"the compressed data is damaged ({cause}). Compress the original again.")
 
 
 def _too_large(limit: int) -> RejectedFile:

@@ -61,7 +61,7 @@ LOGGERS = (
 HOST = r"(?:[A-Za-z][A-Za-z_.-]*[0-9][A-Za-z0-9_.-]*|[0-9]+(?:\.[0-9]+){3}|localhost|master):(?: |$)"  # pdsh
 CONTAINER = r"[a-z][a-z0-9_.-]*[_-][0-9]+ +\|(?: |$)"  # docker compose
 TASK = r"[0-9]{1,5}:(?: |$)"  # srun --label
-_NAMED_LINE = re.compile(rf"^({HOST}|{CONTAINER}) *(.?)", re.MULTILINE)
+_NAMED_LINE = re.compile(rf"^({HOST}|{CONTAINER}) *([0-9]+(?![0-9/]))?", re.MULTILINE)
 _NUMBERED_LINE = re.compile(r"^ *([0-9]{1,5}): +(.*)", re.MULTILINE)
 _MEASURE = re.compile(r"[^\[].*[0-9]\.[0-9]")
 _LABEL = re.compile(r"(?i)epoch|loss|acc|^(?:ep?|it|iter[a-z]*|step|batch|fold|round|run|seed|stage|top|trial)[_-]?\d")
@@ -85,7 +85,7 @@ def _numbers_are_tasks(excerpt: str) -> bool:
     """Numbers that climb evenly in front of measurements count epochs or steps."""
     numbered = _NUMBERED_LINE.findall(excerpt)
     moves = Counter(int(after) - int(before) for (before, _), (after, _) in pairwise(numbered) if after != before)
-    if not moves:
+    if not moves or len({number for number, _ in numbered}) <= min(2, len(numbered) / 3):
         return True
     move, count = moves.most_common(1)[0]
     measurements = sum(bool(_MEASURE.match(rest)) for _, rest in numbered)

@@ -3,6 +3,7 @@
 The layout of PyTorch's ImageNet example, which torchvision, timm, fast.ai and their descendants share.
 """
 
+from trainhouse.formats.console.meters.batches import PROGRESS
 from trainhouse.formats.console.meters.tellings import Dialect, read_meters
 
-__all__ = ["Dialect", "read_meters"]
+__all__ = ["PROGRESS", "Dialect", "read_meters"]

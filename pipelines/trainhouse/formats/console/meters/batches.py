@@ -13,6 +13,7 @@ HEADING = (
     r"(?:\[?\s*(?P<epoch>[0-9]{1,6})(?:/\s*(?P<planned>[0-9]{1,6}))?\]?\s*)?"
     r"\[\s*(?P<batch>[0-9]{1,9})/\s*(?P<batches>[1-9][0-9]{0,8})(?: \(\s*(?P<percent>[0-9]{1,3})%\))?\]"
 )
+PROGRESS = r"(?:Train|Epoch|epoch):? *\[? *([0-9]+)(?:/ *[0-9]+)?\]? *\[ *([0-9]+)/"
 WORD = r"[A-Za-z][A-Za-z0-9_@./-]*"
 UNIT = r"(?:ms|s|MB|%)?"
 PAIR = (

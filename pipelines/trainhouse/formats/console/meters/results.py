@@ -16,14 +16,19 @@ from trainhouse.records import NO_ROLE, Curve, Grain, Positions, Split, Timer
 from trainhouse.vocabulary import kinds, split_of, understand
 
 RESULT_WORDS = r"(?i)loss|acc|prec|top-?[0-9]|err|iou|dice|auc|map|f1|ppl|psnr|recall|stats:|total time|^\* "
+RESULT_WORDS += r"|epoch.*(?:time|took)"
 SUMMARY = re.compile(r"(?:^|\s)\* +[A-Za-z]|Averaged stats:|^Test:.* Acc@1 |^Test set: ")
 DURATION = r"((?:\d+ days?, )?\d+:\d\d:\d\d)"
 TOTAL_TIME = re.compile(rf"Total time: {DURATION}(?: \((\d+\.\d+) s / it\))?")
+EPOCH_TOOK = re.compile(
+    r"(?i)^\W*epoch[\s\d:/,|\[\]-]*(?:(?:finished|done|completed?)\W+)?"
+    r"(?:time(?: consumed| taken| cost| used)?|took)[:= ]+(\d+\.?\d*) ?(?:s|secs?|seconds)?\.?$"
+)
 CORRECT_OF_TOTAL = re.compile(r"(?<=[:=]) ?(\d+)/ ?([1-9]\d*) ?\(\s*[\d.]+%\)")
 ANNOUNCED_RATE = rf"(?i)^(?P<label>current (?:lr|learning rate))[:= ]+(?P<value>{NUMBER})$"
 COCO_KIND = re.compile(r"IoU metric: (\w+)")
 COCO_LINE = re.compile(r"\((A[PR])\) @\[ IoU=(\S+) +\| area= *(\w+) \| maxDets= *(\d+) \] = +(\d\.\d+)")
-PASS_TIME, DATA_TIME = "pass time", "pass data time"
+PASS_TIME, DATA_TIME, EPOCH_TIME = "pass time", "pass data time", "epoch time"
 STEP_TIME_LABELS = ("time", "batch time", "batch_time", "batchtime", "time-batch")
 TOTALS = dict.fromkeys(STEP_TIME_LABELS, PASS_TIME) | dict.fromkeys(("data", "data time", "data_time"), DATA_TIME)
 """The curve that holds a meter's mean times the number of batches."""
@@ -74,6 +79,9 @@ def line_results(passes: Sequence[Pass], lines: Sequence[tuple[int, str, float |
         result = Result("", pass_.split, pass_.variant, 0, pass_.place, line, timestamp, Trust.SUMMARY)
         if total := TOTAL_TIME.search(text):
             yield replace(result, label=PASS_TIME, value=_pass_seconds(total, pass_.batches))
+        elif took := EPOCH_TOOK.match(text):
+            label = PASS_TIME if pass_.split == "train" else EPOCH_TIME
+            yield replace(result, label=label, split="train", variant="", value=float(took[1]))
         elif kind := COCO_KIND.search(text):
             coco_kind = f"{kind[1]} "
         elif coco := COCO_LINE.search(text):
@@ -105,11 +113,14 @@ def _stated(text: str, after: Result) -> Iterator[Result]:
     text = CORRECT_OF_TOTAL.sub(lambda counts: f" {100 * int(counts[1]) / int(counts[2])}", text)
     text, names_ema = re.subn(r"\(?\bEMA\b\)?", "", text)
     variant = after.variant or ("EMA" if names_ema else "")
-    for pair in re.finditer(PAIR, text):
+    pairs = list(re.finditer(PAIR, text))
+    has_result = any(understand(pair["label"]).quantity for pair in pairs)
+    for pair in pairs:
         label, so_far = pair["label"], text[: pair.end("label")]
         if {"best", "echo"} & set(kinds(so_far, "mark")) and not is_average:
             return
-        if not is_summary and understand(label).quantity is None:
+        is_further_figure = has_result and "." in pair["value"]
+        if not (is_summary or is_further_figure or understand(label).quantity):
             continue
         split = after.split if is_average else split_of(so_far) or _unnamed_split(text, label, after, is_summary)
         trust = Trust.SUMMARY if is_summary else Trust.SCRIPTS_OWN_LINE
@@ -160,6 +171,8 @@ def _traits(points: Sequence[Result], split: Split | None) -> dict[str, Any]:
     traits: dict[str, Any] = {"priority": max(point.trust for point in points) - len(Trust) * bool(first.variant)}
     if first.label == PASS_TIME and not first.variant and split != "test":
         traits["timer"] = Timer("train" if split == "train" else "validation")
+    elif first.label == EPOCH_TIME:
+        traits["timer"] = Timer()
     elif first.label == DATA_TIME and split == "train":
         traits["timer"] = Timer("data")
     elif split is None and understand(first.label).quantity != "learning_rate":
