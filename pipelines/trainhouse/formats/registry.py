@@ -12,12 +12,14 @@ from trainhouse import formats
 from trainhouse.errors import TrainhouseError
 from trainhouse.formats.reading.annotate import annotate
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.json_document import looks_like_json
+from trainhouse.formats.reading.logfile import HEAD_BYTES, LogFile
 from trainhouse.formats.reading.pauses import split_at_pauses
 from trainhouse.formats.reading.writers import of_one_writer
 from trainhouse.records import Reading
 
 ENTRY_POINT_GROUP = "trainhouse.formats"
+CONSOLE_TIERS = (Tier.CONSOLE, Tier.INCIDENTS)
 
 
 @cache
@@ -44,9 +46,13 @@ def plugged_in() -> Iterator[Format]:
 @np.errstate(all="ignore")  # a log may hold infinity anywhere, also as a counter
 def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Reading] | None:
     """None when the file is no log. Raises `RejectedFile` for a log that cannot be read."""
+    # JSON dumped on one line is no console output, and may be longer than a console's line can be.
+    is_one_json_line = len(log.head) == HEAD_BYTES and b"\n" not in log.head and looks_like_json(log)
     for format_ in (*declared, *all_formats()):
+        if is_one_json_line and format_.tier in CONSOLE_TIERS:
+            continue
         if format_.binary != log.is_text and format_.recognises(log) and (reading := _read(format_, log)):
-            if format_.console_text or format_.tier in (Tier.CONSOLE, Tier.INCIDENTS):
+            if format_.console_text or format_.tier in CONSOLE_TIERS:
                 annotate(log.console, reading)
             reading.tellings = [part for telling in reading.tellings for part in split_at_pauses(telling)]
             reading.partial |= log.cut_short

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from trainhouse import limits
 from trainhouse.formats.inferred.json_curves import history_tellings
 from trainhouse.formats.inferred.json_search import History, find_histories
 from trainhouse.formats.inferred.json_shapes import Path
@@ -23,6 +24,7 @@ from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, un
 KEY = re.compile(r'"([^"\n]{1,80})"\s*:')
 COLUMN_NAMES = re.compile(r'"columns"\s*:\s*\[')
 MOST_KEYS_LOOKED_AT = 500
+LARGE_BYTES = 4 * limits.MIB
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
 START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
 PLAIN_TIME_WORDS = re.compile(r"(?:^|_)(?:wall_?clock|clock|execution|run|fit|formatted|str|human)(?=_|$)")
@@ -32,9 +34,16 @@ Progress = dict[tuple[int, str, str | None], Floats]
 def recognises(log: LogFile) -> bool:
     if not looks_like_json(log):
         return False
-    keys = islice(dict.fromkeys(KEY.findall(log.head_text)), MOST_KEYS_LOOKED_AT)
-    names_a_curve = any(understand(key).quantity or counter_of(key) in ("epoch", "step") for key in keys)
-    return names_a_curve or bool(COLUMN_NAMES.search(log.head_text))
+    keys = list(islice(dict.fromkeys(KEY.findall(log.head_text)), MOST_KEYS_LOOKED_AT))
+    if COLUMN_NAMES.search(log.head_text) or any(map(_is_of_training, keys)):
+        return True
+    # A data set has scores too, so a large file must show a history in its first records.
+    names_a_measure = any(understand(key).quantity for key in keys)
+    return names_a_measure and (log.size < LARGE_BYTES or bool(_read(LogFile.from_bytes(log.head))))
+
+
+def _is_of_training(key: str) -> bool:
+    return understand(key).quantity in ("loss", "learning_rate") or counter_of(key) in ("epoch", "step")
 
 
 def read(log: LogFile) -> Reading:
