@@ -1,9 +1,12 @@
 from datetime import UTC, datetime
+from io import BytesIO
 from textwrap import dedent
 
 import pytest
 
 from samples import curve, read_text
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.registry import read_log
 from trainhouse.records import NO_ROLE, Timer
 
 
@@ -274,3 +277,135 @@ def test_mean_in_brackets_is_the_main_figure_of_an_epoch():
     (telling,) = tellings("Epoch 1 loss: 0.80 (0.91)\nEpoch 2 loss: 0.75 (0.72)\n")
 
     assert list(max(telling.curves, key=lambda found: found.priority).values) == [0.91, 0.72]
+
+
+def spelled(number):
+    return str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+
+
+@pytest.mark.parametrize("line", ["GET /items/{0} sent 0.{0} MB", "The loss of {1} was 1.5 in epoch 3 of the war."])
+def test_long_file_whose_opening_gives_no_run_is_not_read_through(line):
+    content = "".join(f"{line.format(n, spelled(n))}{' and so on' * 90}\n" for n in range(1000)).encode() * 40
+    positions = []
+
+    class Watched(BytesIO):
+        def read(self, size=-1):
+            positions.append(self.tell() + size)
+            return super().read(size)
+
+    assert read_log(LogFile("/data/set.txt", len(content), lambda: Watched(content))) is None
+    assert max(positions) < 0.6 * len(content)
+
+
+def test_run_and_its_closing_time_are_found_amid_generated_text():
+    samples = ["".join(f"the loss of {spelled(n)} in {spelled(e)}, 1.5 of it\n" for n in range(400)) for e in range(3)]
+    epochs = [f"Epoch {e + 1} loss {loss}\n{samples[e]}" for e, loss in enumerate((0.9, 0.8, 0.7))]
+
+    (telling,) = tellings("".join(epochs) + "Training complete in 2m 3s\n")
+
+    assert list(curve(telling, "loss").values) == [0.9, 0.8, 0.7]
+    assert telling.facts.wall_seconds == 123
+
+
+@pytest.mark.parametrize(
+    "time", ["time used: {}", "cost {}s", "t={}s", "{}s/epoch", "running time {} s", "本轮耗时: {}秒"]
+)
+def test_epochs_time_is_found_however_it_is_put(time):
+    (telling,) = tellings("".join(f"Epoch {e} loss 0.5, {time.format(t)}\n" for e, t in ((1, 31.5), (2, 30.5))))
+
+    assert [(list(c.values), c.timer) for c in telling.curves if c.timer] == [
+        ([31.5, 30.5], Timer("total", "interval"))
+    ]
+
+
+def test_epochs_that_get_a_little_slower_are_no_running_total():
+    (telling,) = tellings("".join(f"Epoch {e} loss 0.5 time: 373.{e}s\n" for e in range(1, 9)))
+
+    assert curve(telling, "time").timer == Timer("total", "interval")
+
+
+def test_bars_that_read_the_same_time_every_epoch():
+    bar = "Train: 100%|██████████| 25/25 [00:30<00:00, 1.20s/it]"
+
+    (telling,) = tellings("".join(f"Epoch {e}\n{bar}\nTrain loss: 0.{9 - e}\n" for e in (1, 2, 3)))
+
+    assert list(curve(telling, "bar time").values) == [30, 30, 30]
+
+
+def test_total_time_is_read_beside_the_best_figure():
+    (telling,) = tellings("Epoch 1 val loss 0.9\nEpoch 2 val loss 0.8\nBest val loss 0.8, total time 61.5s\n")
+
+    assert telling.facts.wall_seconds == 61.5
+
+
+def test_closing_list_of_the_best_epochs_is_no_resume():
+    lines = [f"Epoch {e} val loss {loss}\n" for e, loss in enumerate((0.9, 0.5, 0.6, 0.8), start=1)]
+
+    (telling,) = tellings("".join([*lines, "Kept:\n", lines[1], lines[2]]))
+
+    assert results(telling) == {("val loss", "validation"): [0.9, 0.5, 0.6, 0.8]}
+
+
+def test_test_that_follows_a_new_best_is_not_validation():
+    epoch = "Epoch {} train loss 0.9\nEvaluating on dev set\nacc: {}\n"
+    test = "New best! Evaluating on test set\nacc: {}\n"
+
+    (telling,) = tellings(
+        epoch.format(1, 0.5) + test.format(0.45) + epoch.format(2, 0.6) + test.format(0.55) + epoch.format(3, 0.4)
+    )
+
+    assert results(telling)["acc", "validation"] == [0.5, 0.6, 0.4]
+    assert results(telling)["acc", "test"] == [0.45, 0.55]
+
+
+def test_unmarked_line_is_training_though_that_is_only_sometimes_announced():
+    epoch = "epoch: {0}, loss: 0.{1}\nTesting\nepoch: {0}, loss: 0.{1}5\nTraining goes on\n"
+
+    (telling,) = tellings("".join(epoch.format(e, 9 - e) + "Saved\n" * (e % 2) for e in range(1, 6)))
+
+    assert results(telling) == {
+        ("loss", "train"): [0.8, 0.7, 0.6, 0.5, 0.4],
+        ("loss", "test"): [0.85, 0.75, 0.65, 0.55, 0.45],
+    }
+
+
+def test_runs_that_log_only_evaluations_are_not_taken_for_batches_of_one():
+    run = "".join(f"precision: 0.{n}1, recall: 0.{n}2\nIter: {n}00 | Dev Loss: 0.{9 - n}\n" for n in (1, 2, 3))
+
+    found = tellings("train: True\n" + run + "train: True\n" + run)
+
+    assert [results(telling)["Dev Loss", "validation"] for telling in found] == [[0.8, 0.7, 0.6]] * 2
+
+
+@pytest.mark.parametrize("setting", ["start_epoch: 0", "epoch: 50", "Steps per epoch: 704", "Args(epoch=50, l2=0.01)"])
+def test_setting_that_names_epochs_counts_none(setting):
+    launch = f"{setting}\nstep 100 loss 0.9\nstep 200 loss 0.8\nstep 300 loss 0.7\n"
+
+    found = tellings(launch + launch.replace("0.9", "0.95"))
+
+    assert [list(curve(telling, "loss").at.steps) for telling in found] == [[100, 200, 300]] * 2
+    assert curve(found[0], "loss").at.epochs is None
+
+
+def test_print_of_a_model_is_no_tables_header():
+    epochs = "Epoch 1 (1/2):\nTrain accuracy: 0.5\nEpoch 2 (2/2):\nTrain accuracy: 0.6\n"
+
+    (telling,) = tellings("Net(\n  (loss): Cross Entropy Loss()\n)\n" + epochs)
+
+    assert list(curve(telling, "Train accuracy").at.logged_epochs) == [1, 2]
+
+
+def test_closing_scores_by_class_do_not_hide_figures_with_unknown_names():
+    epochs = "".join(f"Epoch {e} | Train 3.{9 - e} | Val 4.{9 - e}\n" for e in (1, 2, 3))
+
+    (telling,) = tellings(epochs + "cat acc 0.91\ndog acc 0.81\n")
+
+    assert list(curve(telling, "Val").values) == [4.8, 4.7, 4.6]
+
+
+def test_ranks_that_print_a_block_at_a_time_are_one_launch():
+    blocks = ("".join(f"step {n} loss 0.{99 - n}\n" for n in range(start, start + 4)) for start in (1, 5, 9))
+
+    (telling,) = tellings("".join(2 * block for block in blocks))
+
+    assert list(curve(telling, "loss").at.steps) == list(range(1, 13))

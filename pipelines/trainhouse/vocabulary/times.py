@@ -34,7 +34,8 @@ def understand_time(label: str) -> TimeMeaning | None:
     units = [word for word in all_words if word.group == "unit"]
     if {"remaining", "moment"} & set(named) or kinds(label, "quantity") or _is_rate(label):
         return None
-    if not named and not any(len(unit.text) > 1 and unit.text != "min" for unit in units):
+    is_per_unit_of_work = bool(units and kinds(label, "counter")) and "/" in label  # s/epoch
+    if not (named or is_per_unit_of_work or any(len(unit.text) > 1 and unit.text != "min" for unit in units)):
         return None
     split = split_of(label)
     is_narrowed = any(word.group is None for word in all_words) or "best" in marks

@@ -7,6 +7,7 @@ from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.inferred.text.templates import file_order, stacked
 from trainhouse.formats.reading.counters import stride
 from trainhouse.records import Floats
+from trainhouse.vocabulary import counter_of
 
 
 def assign_epochs(statements: list[Statement]) -> list[Statement]:
@@ -52,14 +53,25 @@ def _sources(statements: list[Statement]) -> list[Statement]:
     """Not `epochs: 100` among the settings, `best epoch: 7`, or `no gain for 3 epochs`."""
     counting = [statement for statement in statements if "epoch" in statement and not statement.is_echo]
     rising = [statement for statement in counting if _rises(statement["epoch"])]
-    results = [s for s in counting if s.has_results and (s in rising or not (Mark.FINAL in s.marks and rising))]
+    if not rising:
+        return [statement for statement in counting if _tells_the_only_epoch(statement, statements)]
+    results = [s for s in counting if s.has_results and (s in rising or Mark.FINAL not in s.marks)]
     others = [
         statement
-        for statement in rising or counting
+        for statement in rising
         if not statement.has_results and (Mark.PLURAL not in statement.marks or counts_evenly(statement["epoch"]))
     ]
     most = max((_epoch_count(statement) for statement in (*results, *others)), default=0)
     return results + [statement for statement in others if _epoch_count(statement) >= 0.8 * most - 1]
+
+
+def _tells_the_only_epoch(statement: Statement, statements: list[Statement]) -> bool:
+    """As `Epoch 1/5` in a log that ends early; not `start_epoch: 0`, or a dump of arguments above the steps."""
+    if not statement.has_results:
+        is_first_or_planned = statement["epoch"].max() <= 1 or "epoch_total" in statement
+        return is_first_or_planned and Mark.PLURAL not in statement.marks and counter_of(statement.leads[0]) == "epoch"
+    steps = (s for s in statements if s.has_results and s.counts_steps and "epoch" not in s)
+    return "step" in statement or not any(statement.rows[0] < other.rows[0] for other in steps)
 
 
 def _epoch_count(statement: Statement) -> int:

@@ -6,11 +6,13 @@ from itertools import permutations
 
 import numpy as np
 
+from trainhouse.formats.inferred.text.shapes import is_constant
 from trainhouse.formats.inferred.text.statements import Mark, Statement
 from trainhouse.formats.reading.launches import split_launches
 from trainhouse.records import Curve, Floats, Positions, Telling
 
 MOST_WORDINGS = 20
+MOST_RECALLED = 10
 
 
 def with_launches(statements: list[Statement]) -> list[Statement]:
@@ -22,7 +24,7 @@ def with_launches(statements: list[Statement]) -> list[Statement]:
     curves = [Curve("", "step", s.rows, Positions(lines=s.rows, epochs=_progress(s))) for s in counted]
     repeats = next((rows for rows in map(_first_epoch_again, counted) if len(rows)), np.empty(0))
     launches = split_launches(curves, np.unique([*repeats, *_new_plans(counted), *_new_wordings(counted)]).astype(int))
-    recalls = [launch for launch in launches[1:] if _recalls_one_point(launch, launches[0])]
+    recalls = [launch for launch in launches[1:] if _recalls_points(launch, launches[0], counted)]
     recalled = {id(launch) for launch in recalls}
     starts = np.array([launch.first_line for launch in launches[1:] if id(launch) not in recalled], float)
     starts = _with_headings(starts, statements, counted)
@@ -50,7 +52,7 @@ def _is_counted(statement: Statement, statements: list[Statement]) -> bool:
     if "epoch" in statement or statement.counts_steps:
         return True
     # Lines that only stand in an epoch count if they do so often; a closing test comes once a launch.
-    return "in_epoch" in statement and len(statement) > 1
+    return "block" in statement and not is_constant(statement["block"])
 
 
 def _progress(statement: Statement) -> Floats:
@@ -87,7 +89,7 @@ def _new_wordings(counted: list[Statement]) -> Iterator[float]:
         counter = "in_epoch" if "in_epoch" in new else "step"
         above = np.searchsorted(old.rows, new.rows[0]) - 1
         stops = above == len(old) - 1 or old[counter][above + 1] < old[counter][above]
-        if above >= 0 and stops and new[counter][0] < old[counter][above] and not _recaps(new, old):
+        if above >= 0 and stops and new[counter][0] < old[counter][above] and not _recaps(new, old, above):
             # Not if a third statement has opened that launch already.
             between = (np.searchsorted(s.rows, [old.rows[above] + 1, new.rows[0]]) for s in training)
             places = (
@@ -97,11 +99,12 @@ def _new_wordings(counted: list[Statement]) -> Iterator[float]:
                 yield new.rows[0]
 
 
-def _recaps(new: Statement, old: Statement) -> bool:
+def _recaps(new: Statement, old: Statement, above: np.intp) -> bool:
     """The same figures told again, as in a closing table, perhaps with fewer digits."""
-    count = min(len(new), len(old))
+    told = len(new) if above == len(old) - 1 else int(np.searchsorted(new.rows, old.rows[above + 1]))
+    count = min(told, int(above) + 1)
     return any(
-        np.allclose(values[:count], earlier[-len(new) :][:count], rtol=1e-3, atol=5e-4)
+        np.allclose(values[:count], earlier[: above + 1][-count:], rtol=1e-3, atol=5e-4)
         for measure, values in new.measures.items()
         for other, earlier in old.measures.items()
         if measure.is_result
@@ -109,11 +112,20 @@ def _recaps(new: Statement, old: Statement) -> bool:
     )
 
 
-def _recalls_one_point(launch: Telling, first: Telling) -> bool:
-    """Going back to one earlier point, and no further, is how a script shows its best epoch."""
+def _recalls_points(launch: Telling, first: Telling, counted: list[Statement]) -> bool:
+    """A script shows its best epochs by going back to one point and no further, or to figures it gave before."""
     start = min(curve.at.epochs[0] for curve in first.curves if curve.at.epochs is not None)
     places = [curve.at.epochs for curve in launch.curves if curve.at.epochs is not None]
-    return all(len(place) == 1 and place[0] > np.floor(start) + 1 for place in places)
+    if all(len(place) == 1 and place[0] > np.floor(start) + 1 for place in places):
+        return True
+    return all(place[0] >= start + 1 for place in places) and all(_is_told_before(launch, s) for s in counted)
+
+
+def _is_told_before(launch: Telling, statement: Statement) -> bool:
+    first = np.searchsorted(statement.rows, launch.first_line or 0)
+    last = np.searchsorted(statement.rows, launch.last_line or 0, "right")
+    results = (values for measure, values in statement.measures.items() if measure.is_result)
+    return int(last - first) <= MOST_RECALLED and all(np.isin(told[first:last], told[:first]).all() for told in results)
 
 
 def _apart_from_echoes(statement: Statement, recalled_rows: Floats) -> Iterator[Statement]:

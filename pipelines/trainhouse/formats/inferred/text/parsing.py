@@ -88,7 +88,10 @@ def _figures(field: Field, is_first: bool) -> Iterator[tuple[str, Floats]]:
 
 def _measure(label: str, field: Field) -> Measure:
     meaning, time = understand(label), understand_time(label)
-    unit = None if meaning.quantity else field.value.unit_seconds or (time.unit_seconds if time else None)
+    is_spent = field.value.unit_seconds and not kinds(label, "quantity")  # `cost 31s` is no loss
+    unit = (
+        None if meaning.quantity and not is_spent else field.value.unit_seconds or (time.unit_seconds if time else None)
+    )
     measure = Measure(label, meaning.split, field.value.form == "percent" or "%" in label, unit)
     if measure.is_open_to_a_split:
         return replace(measure, split=field.split, split_is_borrowed=field.split_is_from_a_metric)

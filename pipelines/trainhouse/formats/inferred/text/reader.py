@@ -19,7 +19,7 @@ from trainhouse.formats.inferred.text.results import (
     shows_training,
 )
 from trainhouse.formats.inferred.text.series import series_of
-from trainhouse.formats.inferred.text.shapes import tidied
+from trainhouse.formats.inferred.text.shapes import is_constant, tidied
 from trainhouse.formats.inferred.text.splits import settle_bare_figures, with_splits
 from trainhouse.formats.inferred.text.statements import Statement, drop_idle_counters, merged
 from trainhouse.formats.inferred.text.tables import with_column_names
@@ -32,19 +32,44 @@ from trainhouse.records import Reading, Telling
 
 MOST_ANNOUNCED_RUNS = 200
 MOST_NUMBERS_IN_A_RECORD = 150
+MOST_FIXED_LINES = 900
+PROGRESS = (
+    r"(?i)^[^0-9]*(?:epoch|step|iter[a-z]*)[^0-9a-z]{0,3}([0-9]+)"
+    r"(?:[^.]*?(?:step|iter[a-z]*|batch)[^0-9a-z]{0,3}([0-9]+))?.*loss"
+)
 
 
 def read(log: LogFile) -> Reading:
-    scanned = scan(log.console)
-    # Logs hold NaN, inf and zero totals; they are data, and comparisons with them are simply false.
-    with np.errstate(all="ignore"):
-        tellings = _running_log(scanned.templates) or listed_history(scanned.templates)
+    scanned = scan(log.console, opens_a_log=_amid_free_text)
+    tellings = _amid_free_text(scanned.templates)
     if not tellings or is_a_document(log.console.sample, tellings):
         return Reading()
     if 1 < len(tellings) <= MOST_ANNOUNCED_RUNS and not tellings[0].facts.name:
         for telling, name in zip(tellings, facts.announced_names(log.console, tellings), strict=True):
             telling.facts.offer(name=name)
     return Reading(tellings, partial=scanned.ends_inside_a_record)
+
+
+def _amid_free_text(templates: list[Template]) -> list[Telling]:
+    """Of many lines whose numbers never change, the first, last and commonest are read. They alone make no run."""
+    changing: list[Template] = []
+    fixed: list[Template] = []
+    for template in templates:
+        (fixed if all(map(is_constant, template.numbers)) else changing).append(template)
+    if len(fixed) <= MOST_FIXED_LINES:
+        return _runs(templates)
+    third = MOST_FIXED_LINES // 3
+    fixed.sort(key=lambda template: template.columns["row"][0])
+    commonest = sorted(fixed[third:-third], key=lambda template: -len(template.columns["row"]))[:third]
+    kept = fixed[:third] + commonest + fixed[-third:]
+    headings = [template for template in kept if not template.numbers]
+    return _runs(changing + headings) and _runs(changing + kept)
+
+
+def _runs(templates: list[Template]) -> list[Telling]:
+    # Logs hold NaN, inf and zero totals; they are data, and comparisons with them are simply false.
+    with np.errstate(all="ignore"):
+        return _running_log(templates) or listed_history(templates)
 
 
 def _running_log(templates: list[Template]) -> list[Telling]:
@@ -107,4 +132,4 @@ def _by_launch(statements: list[Statement]) -> dict[float, list[Statement]]:
     return launches
 
 
-FORMAT = Format("home_made_text", Tier.INFERRED, may_be_a_log, read, console_text=True)
+FORMAT = Format("home_made_text", Tier.INFERRED, may_be_a_log, read, console_text=True, progress=PROGRESS)

@@ -14,7 +14,7 @@ FEWEST_WHOLE_SCORES = 10
 
 def presume_results(statements: list[Statement]) -> None:
     """Where no known metric recurs, fractions that change from epoch to epoch are the results, whatever their name."""
-    if not any(statement.has_results and len(statement) > 1 for statement in statements):
+    if not any(statement.has_results and not is_constant(statement["block"]) for statement in statements):
         for statement in statements:
             figures = (values for measure, values in statement.measures.items() if not measure.is_time)
             changes = any(not is_whole(values) and not is_constant(values) for values in figures)

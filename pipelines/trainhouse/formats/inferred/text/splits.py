@@ -83,7 +83,8 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
         return
     nearest, found = np.full(len(statement), -1.0), np.zeros(len(statement), int)
     for other in statements:
-        if other.split and not other.is_echo and (other.has_results or _is_heading(other)):
+        announces_a_test = other.split == "test" and not other.measures  # `New best! Testing`
+        if other.split and (announces_a_test or not other.is_echo) and (other.has_results or _is_heading(other)):
             above = np.searchsorted(other.rows, statement.rows) - 1
             is_nearer = (above >= 0) & (other.rows[above] > nearest)
             nearest = np.where(is_nearer, other.rows[above], nearest)
@@ -95,7 +96,8 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
     elif shares[0] > 0.2 and not _is_in_every_block(statement, found > 1):
         yield statement
     else:
-        yield from (_under(statement.take(found == index), SPLITS[index]) for index in np.flatnonzero(shares))
+        found = np.maximum(found, 1) if shares[1] else found  # `Training` is not always announced
+        yield from (_under(statement.take(found == index), SPLITS[index]) for index in np.unique(found))
 
 
 def _is_heading(statement: Statement) -> bool:
@@ -111,7 +113,8 @@ def _reaches(other: Statement, above: np.ndarray, statement: Statement) -> np.nd
     else:
         in_reach = np.full(len(statement), len(other) > 1 and "step" not in statement)
     if not other.has_results:
-        return np.asarray(in_reach | (is_adjacent & (other.split == "train")))
+        opens_the_log = other["block"][above] < 0 if "block" in other else False
+        return np.asarray(in_reach | (is_adjacent & (opens_the_log | (other.split == "train"))))
     if "step" in statement:
         return np.zeros(len(statement), bool)
     quantities = {measure.quantity for measure in statement.measures if measure.is_result}
@@ -154,7 +157,7 @@ def _last_drawings(statement: Statement) -> Statement:
 
 def _mark_partial_evaluations(statements: list[Statement]) -> None:
     """Held-out lines that follow each other with no training between them are batches of one evaluation."""
-    training = [s.rows for s in statements if s.has_results and not s.is_held_out and not s.is_echo]
+    training = [s.rows for s in statements if _tells_of_training(s)]
     last_step = max((s["step"].max() for s in statements if "step" in s and not s.is_held_out), default=0)
     training_rows: Floats = np.sort(np.concatenate([np.empty(0), *training]))
     for statement in statements:
@@ -166,6 +169,13 @@ def _mark_partial_evaluations(statements: list[Statement]) -> None:
                 statement.is_partial = bool(follows.mean() >= 0.3 and is_own_count)
             else:
                 statement.is_partial = Mark.UNNAMED_STEP in statement.marks or "step_total" in statement
+
+
+def _tells_of_training(statement: Statement) -> bool:
+    """Scores with neither a counter nor a loss beside them may be details of an evaluation."""
+    has_loss = any(measure.quantity == "loss" for measure in statement.measures)
+    is_progress = (has_loss and len(statement) > 1) or "epoch" in statement or "step" in statement
+    return is_progress and statement.has_results and not (statement.is_held_out or statement.is_echo)
 
 
 def settle_bare_figures(statements: list[Statement]) -> None:

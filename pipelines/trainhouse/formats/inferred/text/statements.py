@@ -173,7 +173,9 @@ def _without_repeats(statement: Statement) -> Statement:
     if "rank" in statement and statement.measures and not np.isnan(statement["rank"]).any():
         statement = statement.take(statement["rank"] == statement["rank"].min())
     counters = [statement[name] for name in ("epoch", "step") if name in statement]
-    repeated = np.ones(len(statement) - 1, bool) if counters else np.diff(statement.rows) == 1
+    # A finished bar, `25/25 [00:30]`, may read the same in every epoch.
+    is_counted = "epoch" in statement or statement.counts_steps
+    repeated = np.ones(len(statement) - 1, bool) if is_counted else np.diff(statement.rows) == 1
     for column in (*counters, *statement.measures.values()):
         repeated &= (column[1:] == column[:-1]) | np.isnan(column[1:])
     is_habit = statement.measures and repeated.sum() >= 0.4 * len(statement)

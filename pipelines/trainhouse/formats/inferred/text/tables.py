@@ -57,7 +57,8 @@ def _last_before(header_rows: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _is_header(template: Template) -> bool:
-    if re.search(rf"(?:^|[\s:=|\[]){SLOT}", template.shape) or "=" in template.shape or len(template.shape) > 400:
+    # A setting has `=`, and the print of a model has `(loss): CrossEntropyLoss()`.
+    if re.search(rf"(?:^|[\s:=|\[]){SLOT}|=|\(\)|^\(\w+\):", template.shape) or len(template.shape) > 400:
         return False
     named = [word.group for word in words(template.shape) if word.group in ("quantity", "synonym", "counter", "split")]
     return len(named) >= 2

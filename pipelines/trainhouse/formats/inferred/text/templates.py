@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from trainhouse import limits
 from trainhouse.formats.reading.console_text import Console, rank, timestamp
 from trainhouse.formats.reading.curves import floats
 from trainhouse.records import Floats
@@ -30,6 +31,7 @@ SLOT = "[\ue000-\uefff]"
 LONGEST_LINE = 8000  # so that its numbers are fewer than the slots
 # Free text has a shape for every line. Beyond these counts, only the commonest are kept.
 MOST_SHAPES_PER_CHUNK, MOST_SHAPES, COMMON_SHAPE_ROWS = 3000, 9000, 100
+OPENING_BYTES = 6 * limits.MIB  # of clean text, so redrawn bars do not count
 CUES = [
     word
     for word in words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
@@ -63,11 +65,17 @@ class Scan:
     ends_inside_a_record: bool
 
 
-def scan(console: Console) -> Scan:
+def scan(console: Console, opens_a_log: Callable[[list[Template]], object]) -> Scan:
+    """A long file is read on only if its opening passes the test, so that a data set is not read through."""
     pieces: dict[str, list[Template]] = defaultdict(list)
-    row_count, is_cut = 0, False
+    row_count, byte_count, is_cut, is_tested = 0, 0, False, False
     decimal_commas = _has_decimal_commas(console.sample)
     for chunk in console.chunks():
+        if byte_count >= OPENING_BYTES and not is_tested:
+            if not opens_a_log([_joined(alike) for alike in pieces.values()]):
+                return Scan([], ends_inside_a_record=False)
+            is_tested = True
+        byte_count += int(chunk["text"].str.len_bytes().sum())
         shaped = _shaped(chunk, decimal_commas)
         if len(shaped) and shaped["line"][-1] == console.cut_line and _last_row_is_cut(shaped):
             shaped, is_cut = shaped.head(-1), True

@@ -50,7 +50,7 @@ def _preference(candidate: tuple[Series, Timer]) -> tuple[bool, bool, int, float
 
 
 def _meaning(series: Series) -> TimeMeaning:
-    label = series.measure.label.replace(BAR_TIME, "time")
+    label = "time" if series.measure.label in (BAR_TIME, "t", "T") else series.measure.label
     if "best" in kinds(label, "mark") or "remaining" in kinds(label, "time"):
         return TimeMeaning(None, None, None, False)
     return understand_time(label) or understand_time(f"{label} time") or TimeMeaning(None, None, None, False)
@@ -83,7 +83,8 @@ def _accumulates(values: Floats, blocks: Floats | None, meaning: TimeMeaning) ->
     if not len(changes) or (changes < 0).mean() > 0.05:
         return False
     is_even = len(changes) >= 3 and changes.min() > max(0.7 * changes.max(), 0.01 * values[0])
-    is_steady = is_even or (len(changes) >= 6 and (changes > 0).mean() > 0.9)
+    is_drift = np.ptp(values) < min(0.05 * values[0], len(changes))  # epochs that only get a little slower
+    is_steady = is_even or (len(changes) >= 6 and (changes > 0).mean() > 0.9 and not is_drift)
     return bool(
         is_steady
         or values.max() >= values[0] * (1 + 0.3 * len(changes))

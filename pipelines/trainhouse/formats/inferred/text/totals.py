@@ -14,11 +14,15 @@ def stated_total(statements: list[Statement], found: list[Series]) -> float | No
     first_test = min((s.rows[0] for s in closing if s.has_results and s.is_held_out and not s.is_echo), default=np.inf)
     least = 0.8 * max(map(_seconds_covered, found))
     totals = []
-    for statement in (statement for statement in closing if not statement.is_held_out):
+    for statement in closing:
         # With no clock to check it against, a bare time below a test is likely that test's.
         trusts_bare_time = least > 0 or statement.rows[0] < first_test
         for measure, values in statement.measures.items():
-            text = f"{statement.leads[0]} {measure.label}"
+            # In `Best val acc 0.9, total time 61s` the opening words are about the figure.
+            stands_alone = statement.is_echo and "total" in kinds(measure.label, "mark")
+            if statement.is_held_out and not stands_alone:
+                continue
+            text = measure.label if stands_alone else f"{statement.leads[0]} {measure.label}"
             is_whole = _says_whole(text) or (trusts_bare_time and _is_plain_time(measure.label))
             if measure.is_time and is_whole and not _is_of_a_part(measure, text):
                 seconds = float(values[0]) * (measure.unit_seconds or 1.0)
