@@ -409,3 +409,43 @@ def test_ranks_that_print_a_block_at_a_time_are_one_launch():
     (telling,) = tellings("".join(2 * block for block in blocks))
 
     assert list(curve(telling, "loss").at.steps) == list(range(1, 13))
+
+
+RUN = "Epoch 1 loss 0.9\nEpoch 2 loss 0.8\nEpoch 3 loss 0.7\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        (f"Start time: 2024-03-03 10:00:00\n{RUN}End time: 2024-03-03 10:10:00\n", [600]),
+        (f"Training started at Sun Mar  3 23:59:00 2024\n{RUN}Finished at Mon Mar  4 00:01:00 2024\n", [120]),
+        (f"Start time: 2024-03-03 10:00:00\n{RUN}{RUN}End time: 2024-03-03 10:10:00\n", [None, None]),
+        (f"Start time: 2024-03-03 10:00:00\n{RUN}Start time: 2024-03-03 10:10:00\n", [None]),
+        (f"{RUN}100%|██████████| 3/3 [02:30<00:00, 50.0s/it]\n", [150]),
+        (f"{RUN}real\t2m3.5s\nuser\t9m1.2s\n", [123.5]),
+        (f"{RUN}100%|██████████| 79/79 [02:30<00:00, 1.9s/it]\n", [None]),
+    ],
+)
+def test_launch_with_no_clock_is_timed_by_the_lines_around_it(text, seconds):
+    assert [telling.facts.wall_seconds for telling in tellings(text)] == seconds
+
+
+def test_evaluation_that_opens_a_later_run_belongs_to_that_run():
+    def run(*losses):
+        epochs = (f"Epoch {e} train loss 0.{9 - e}\nval loss {loss}\n" for e, loss in enumerate(losses[1:], start=1))
+        return f"val loss {losses[0]}\n" + "".join(epochs)
+
+    found = tellings(run(2.31, 0.91, 0.81, 0.71) + run(2.32, 0.92, 0.82, 0.72))
+
+    evaluations = [curve(telling, "val loss") for telling in found]
+    assert [list(each.values) for each in evaluations] == [[2.31, 0.91, 0.81, 0.71], [2.32, 0.92, 0.82, 0.72]]
+    assert [list(each.at.epochs) for each in evaluations] == [[0, 1, 2, 3]] * 2
+
+
+def test_results_that_take_turns_are_epochs_beside_a_bar():
+    epoch = "Train loss: 0.{0}\nValidation accuracy: 0.{1}\nEpoch: {1}0%|███| {1}/3 [0{1}:00<01:00, 60.0s/it]\n"
+
+    (telling,) = tellings("".join(epoch.format(9 - e, e) for e in (1, 2, 3)))
+
+    assert list(curve(telling, "Train loss", grain="epoch").at.epochs) == [1, 2, 3]
+    assert telling.facts.wall_seconds == 180

@@ -104,7 +104,9 @@ def _unnamed_sources(statements: list[Statement]) -> list[Statement]:
         main.columns["epoch"] = passes
         main.marks |= Mark.UNPRINTED_EPOCH
         return [main]
-    return [] if stepping else _alternating(statements)
+    # A bare count beside no result, such as a bar's, says nothing against it.
+    counts_steps = any(s.has_results or Mark.UNNAMED_STEP not in s.marks for s in stepping)
+    return [] if counts_steps else _alternating(statements)
 
 
 def _alternating(statements: list[Statement]) -> list[Statement]:

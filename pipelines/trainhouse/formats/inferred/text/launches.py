@@ -27,7 +27,7 @@ def with_launches(statements: list[Statement]) -> list[Statement]:
     recalls = [launch for launch in launches[1:] if _recalls_points(launch, launches[0], counted)]
     recalled = {id(launch) for launch in recalls}
     starts = np.array([launch.first_line for launch in launches[1:] if id(launch) not in recalled], float)
-    starts = _with_headings(starts, statements, counted)
+    starts = _with_opening_evaluations(_with_headings(starts, statements, counted), statements)
     for statement in statements:
         statement.columns["launch"] = np.searchsorted(starts, statement.rows, "right").astype(float)
     recalled_rows = np.concatenate([np.empty(0), *(curve.values for launch in recalls for curve in launch.curves)])
@@ -148,3 +148,25 @@ def _with_headings(starts: Floats, statements: list[Statement], counted: list[St
             goes_back = (above > 0) & (heading["epoch"][above] <= heading["epoch"][np.maximum(above - 1, 0)])
             starts = np.where(goes_back & (heading.rows[above] > last_before), heading.rows[above], starts)
     return starts
+
+
+def _with_opening_evaluations(starts: Floats, statements: list[Statement]) -> Floats:
+    """Where the file opens with an evaluation of the untrained model, a spare one above a later start is the same."""
+    training = [s.rows for s in statements if s.has_results and len(s) > 1 and not (s.is_held_out or s.is_echo)]
+    if not len(starts) or not training:
+        return starts
+    training_rows = np.sort(np.concatenate(training))
+    moved = starts
+    for statement in statements:
+        is_uncounted = "block" in statement and "epoch" not in statement and "step" not in statement
+        if is_uncounted and statement.has_results and statement.is_held_out and statement.rows[0] < training_rows[0]:
+            trained = np.searchsorted(training_rows, statement.rows)
+            above = np.searchsorted(statement.rows, starts) - 1
+            is_spare = (trained[above] == trained[above - 1]) | (len(statement) <= len(starts) + 1)
+            opens = (above > 0) & is_spare & (trained[above] == np.searchsorted(training_rows, starts))
+            for name, opening in (("in_epoch", 0), ("logged_epoch", np.nan)):
+                if name in statement:
+                    statement[name][above[opens]] = opening
+            statement["block"][above[opens]] += 0.5
+            moved = np.where(opens, np.minimum(moved, statement.rows[above]), moved)
+    return moved

@@ -6,6 +6,7 @@ import numpy as np
 
 from trainhouse.formats.inferred.text import facts
 from trainhouse.formats.inferred.text.documents import is_a_document, may_be_a_log
+from trainhouse.formats.inferred.text.edges import dates_an_edge, offer_time_between_edges
 from trainhouse.formats.inferred.text.epochs import assign_epochs
 from trainhouse.formats.inferred.text.launches import with_launches
 from trainhouse.formats.inferred.text.lists import listed_history
@@ -91,7 +92,12 @@ def _running_log(templates: list[Template]) -> list[Telling]:
 def _statements(templates: list[Template]) -> list[Statement]:
     records = [template for template in templates if len(template.numbers) <= MOST_NUMBERS_IN_A_RECORD]
     parsed = (parse(tidy) for template in with_column_names(records) for tidy in tidied(template))
-    return merged(s for s in parsed if s.measures or s.split or any(name in s for name in ("epoch", "step", "run")))
+    return merged(filter(_says_something, parsed))
+
+
+def _says_something(statement: Statement) -> bool:
+    counts = any(name in statement for name in ("epoch", "step", "run"))
+    return bool(statement.measures or statement.split or counts or dates_an_edge(statement))
 
 
 def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Telling]:
@@ -120,6 +126,7 @@ def _tellings(figures: list[Statement], statements: list[Statement]) -> list[Tel
             planned_steps=facts.planned_steps(counted),
         )
         tellings.append(telling)
+    offer_time_between_edges(tellings, statements)
     return tellings
 
 

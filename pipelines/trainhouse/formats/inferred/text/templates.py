@@ -32,11 +32,8 @@ LONGEST_LINE = 8000  # so that its numbers are fewer than the slots
 # Free text has a shape for every line. Beyond these counts, only the commonest are kept.
 MOST_SHAPES_PER_CHUNK, MOST_SHAPES, COMMON_SHAPE_ROWS = 3000, 9000, 100
 OPENING_BYTES = 6 * limits.MIB  # of clean text, so redrawn bars do not count
-CUES = [
-    word
-    for word in words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
-    if len(word) > 2 or word > "z"
-]
+CUE_WORDS = words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
+CUES = ["%|", "real\t", *(word for word in CUE_WORDS if len(word) > 2 or word > "z")]
 DRAWING = re.compile(rf"{SLOT}|[\u2580-\u259f\u2500-\u2501]+|(?<=\[)[=>.#\s-]{{4,}}(?=\])")
 PADDING = re.compile(r"(?<=[\[(/:=|]) (?=\x01)|(?<=\x01) (?=[\])/])|(?<=\|) (?=\|)")
 Rows = Any

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trainhouse.formats.inferred.text.series import Series
+from trainhouse.formats.inferred.text.shapes import BAR_TIME
 from trainhouse.formats.inferred.text.statements import Measure, Statement
 from trainhouse.vocabulary import kinds, split_of, understand_time
 
@@ -27,11 +28,25 @@ def stated_total(statements: list[Statement], found: list[Series]) -> float | No
             if measure.is_time and is_whole and not _is_of_a_part(measure, text):
                 seconds = float(values[0]) * (measure.unit_seconds or 1.0)
                 totals.append((split_of(text) != "train", statement.rows[0], seconds))
-    return next((seconds for *_, seconds in sorted(totals) if seconds >= least), None)
+    stated = next((seconds for *_, seconds in sorted(totals) if seconds >= least), None)
+    return stated if stated is not None or least > 0 else _of_bar_over_epochs(statements, last_row)
+
+
+def _of_bar_over_epochs(statements: list[Statement], last_row: float) -> float | None:
+    """The closing time of a bar that is as long as the launch has epochs."""
+    epochs = max((s["at_epoch"][-1] for s in statements if s.has_results and "at_epoch" in s), default=0)
+    for bar in statements:
+        times = next((values for measure, values in bar.measures.items() if measure.label == BAR_TIME), None)
+        if times is None or "step_total" not in bar or bar.is_held_out or bar.rows[-1] < last_row - 1:
+            continue
+        if bar["step_total"][-1] == np.ceil(epochs) > 1 and (len(bar) == 1 or times[-1] > 2 * times[0]):
+            return float(times[-1])
+    return None
 
 
 def _says_whole(text: str) -> bool:
-    return bool({"total", "final"} & set(kinds(text, "mark"))) or split_of(text) == "train"
+    is_from_the_shell = set(text.split()) == {"real"}
+    return bool({"total", "final"} & set(kinds(text, "mark"))) or split_of(text) == "train" or is_from_the_shell
 
 
 def _is_of_a_part(measure: Measure, text: str) -> bool:
