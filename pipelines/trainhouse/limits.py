@@ -10,3 +10,4 @@ MAX_NESTING = 100
 # Real logs compress up to a few hundred times; past this a stream is a bomb, and is refused as soon as it shows.
 MAX_COMPRESSION_RATIO = 900
 MAX_STORED_TEXT_CHARS = 1000  # of one message or parameter value
+MAX_POSITION = 1e14  # a step, epoch or timestamp beyond this is a garbled figure, and is taken as unknown

@@ -27,9 +27,11 @@ def _without_zone(moment: datetime) -> datetime:
 
 Moment = Annotated[datetime, AfterValidator(_without_zone)]
 """UTC where the log names its zone or gives Unix time, else the time as written."""
-Count = Annotated[int, Field(gt=0, lt=2**63)]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(gt=0, le=10**15)]
+Devices = Annotated[int, Field(gt=0, le=10**7)]
+Seconds = Annotated[float, Field(ge=1e-6, le=1e9)]
+Amount = Annotated[float, Field(ge=1e-6, le=1e18, allow_inf_nan=False)]
+Dollars = Annotated[float, Field(ge=0, le=1e12, allow_inf_nan=False)]
 
 
 class RunFacts(BaseModel):
@@ -45,9 +47,9 @@ class RunFacts(BaseModel):
     status: Status | None = None  # leave unset to have it derived from progress and incidents
     precision: str | None = None  # fp32, tf32, fp16, bf16, fp8, fp64, or amp for mixed precision of unstated type
     accelerator: str | None = None  # as spelled in the log
-    accelerator_count: Count | None = None  # used by the run, on all machines
-    world_size: Count | None = None
-    node_count: Count | None = None
+    accelerator_count: Devices | None = None  # used by the run, on all machines
+    world_size: Devices | None = None
+    node_count: Devices | None = None
     instance_type: str | None = None
     usd_per_hour: Dollars | None = None  # all machines
     parameter_count: Count | None = None
@@ -56,7 +58,7 @@ class RunFacts(BaseModel):
     started_at: Moment | None = None  # of this launch, on the same clock as the points' timestamps
     ended_at: Moment | None = None
     dated_at: Moment | None = None  # roughly when it ran, as from a folder's name; never used as a clock
-    wall_seconds: Amount | None = None  # of this launch, where the log states it
+    wall_seconds: Seconds | None = None  # of this launch, where the log states it
     clock_is_partial: bool | None = None  # the stated time covers an unknown part of the points
     resumed: bool | None = None  # the log says so; unset means judge by the counters
     train_samples: Amount | None = None  # per epoch

@@ -29,7 +29,7 @@ timed as (
         clocks.*,
         last_ticks.seconds as ticked_seconds,
         coalesce(last_ticks.has_step_ticks, false) as has_step_ticks,
-        to_microsecond(positive(case
+        positive(to_microsecond(case
             when clocks.kind is null then null
             when clocks.kind = 'timestamps' and clocks.stated_seconds >= last_ticks.seconds - 1e-3
                 then greatest(clocks.stated_seconds, last_ticks.seconds)

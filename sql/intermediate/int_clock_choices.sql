@@ -28,11 +28,14 @@ timers as (
 candidates as (
     select * from timers
     union all by name
-    select run_id, telling_id, 'timestamps' as kind, 3 as trust
+    select
+        run_id, telling_id, 'timestamps' as kind,
+        -- Stamps that begin only at the end of the first of a few epochs miss more than step timers do.
+        if(first_epoch > 0.02 * last_epoch and not coalesce(first_timestamp > epoch(started_at) + 1, false), 7, 3) as trust
     from tellings
     where last_timestamp > first_timestamp or (first_timestamp > 0 and first_timestamp > epoch(started_at))
     union all by name
-    select run_id, telling_id, 'stated' as kind, 7 as trust
+    select run_id, telling_id, 'stated' as kind, 8 as trust
     from tellings
     -- A log of incidents alone may be any fragment of its run.
     where wall_seconds is not null or (ended_at > started_at and (is_sidecar or telling_id in (select telling_id from curves)))

@@ -21,7 +21,7 @@ select
     epoch_ends.epoch,
     attempts.seconds_before + epoch_ends.seconds as elapsed_seconds,
     -- Known only when the clock was also read where the epoch began.
-    to_microsecond(positive(case
+    positive(to_microsecond(case
         when before.seconds is not null then epoch_ends.seconds - before.seconds
         when abs(epoch_ends.epoch - 1 - attempts.origin_epoch) <= 0.02 then epoch_ends.seconds
     end)) as epoch_seconds,

@@ -38,7 +38,7 @@ with_previous as (
         lag(step) over one_curve as previous_step
     from points
     semi join timers using (curve_id)
-    where isfinite(value) and value >= 0
+    where value between 0 and 1e12
     window one_curve as (partition by curve_id order by point_index)
 )
 

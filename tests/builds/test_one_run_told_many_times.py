@@ -35,6 +35,10 @@ FILES = {
     "console_beside_state/out/trainer_state.json": trainer_state(3, 12),
     "unknown_words/a.json": json.dumps({"epoch": [1, 2, 3, 4, 5], "val_wobble": losses(30, 5), "lr": [0.1] * 5}),
     "unknown_words/old/a.json": json.dumps({"epoch": [1, 2, 3, 4], "val_wobble": losses(30, 4), "lr": [0.1] * 4}),
+    "only_test/train.log": "".join(
+        f"Epoch {n} train loss {1 / n:.4f} test acc {0.9 - 0.3 / n:.4f}\n" for n in range(1, 6)
+    )
+    + "Final validation accuracy: 0.8400\n",
     "ranks/rank0.log": megatron(4, 1, 5),
     "ranks/rank1.log": megatron(5, 1, 5),
     "lora/rank8.log": megatron(6, 1, 5),
@@ -161,3 +165,7 @@ def test_hyperparameters_go_to_the_run_of_their_name(ask):
     assert ask("sidecars", "run_name, value", "dim_run join run_parameter using (run_id)", "name = 'lr'") == [
         ("vit", "0.003")
     ]
+
+
+def test_test_curves_take_the_val_roles_when_there_is_no_validation_curve(ask):
+    assert ask("only_test", "metric, split", "dim_series", "label = 'test acc'") == [("val_accuracy", "test")]

@@ -118,7 +118,7 @@ class ShardWriter:
                 [np.full(end - start, np.nan) if a is None else a[start:end] for a, start, end in arrays]
             )
             joined = joined.astype(np.float64, copy=False)
-            joined[np.abs(joined) > 2.0**53] = np.nan
+            joined[np.abs(joined) > limits.MAX_POSITION] = np.nan
             points[column] = pl.Series(joined, nan_to_null=True)
         frame = pl.DataFrame({name: points[name].cast(dtype) for name, dtype in POINTS.items()})
         self._point_files.append(write_points(self._store, frame))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from trainhouse import limits
 from trainhouse.lake.sketch import TAIL_POINTS, printed_decimals, sketch
 from trainhouse.lake.sources import short_id
 from trainhouse.records import NO_ROLE, Curve, Floats, Positions, Telling
@@ -19,23 +20,25 @@ TELLING_QUANTITIES = ("loss", "accuracy", "error", "perplexity", "score", "top5_
 def span(at: Positions) -> Row:
     row: Row = {}
     for axis, counter in (("step", at.steps), ("epoch", at.epochs), ("timestamp", at.timestamps)):
-        if counter is not None and len(known := _known(counter)):
-            first, last = float(known[0]), float(known[-1])
-            row[f"first_{axis}"], row[f"last_{axis}"] = first, last
-            if last > first:
-                row[f"{axis}_interval"] = _interval(known)
+        if counter is None:
+            continue
+        first, last = float(counter.min()), float(counter.max())
+        if not max(abs(first), abs(last)) <= limits.MAX_POSITION:
+            counter = counter[np.abs(counter) <= limits.MAX_POSITION]
+            if not len(counter):
+                continue
+            first, last = float(counter.min()), float(counter.max())
+        row[f"first_{axis}"], row[f"last_{axis}"] = first, last
+        if last > first:
+            row[f"{axis}_interval"] = _interval(counter)
     return row
-
-
-def _known(counter: Floats) -> Floats:
-    return counter if math.isfinite(counter[0]) and math.isfinite(counter[-1]) else counter[np.isfinite(counter)]
 
 
 def _interval(counter: Floats) -> float:
     """The usual gap between the first few points."""
     start = counter[:8].tolist()
     gaps = sorted(later - earlier for earlier, later in pairwise(start) if later > earlier)
-    return float(gaps[len(gaps) // 2] if gaps else (counter[-1] - counter[0]) / (len(counter) - 1))
+    return float(gaps[len(gaps) // 2] if gaps else np.ptp(counter) / (len(counter) - 1))
 
 
 def curve_rows(curves: list[Curve]) -> list[Row]:

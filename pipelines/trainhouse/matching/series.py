@@ -52,7 +52,7 @@ def name_series(run: Run, tree: SettingsTree) -> list[Series]:
             for curve in told.curves:
                 by_format[told.format, *curve.name].append(Piece(attempt, told, curve))
     described = [_describe(pieces, tree) for pieces in by_format.values()]
-    if not any(one.split == "validation" and not one.pieces[0].curve.timer_phase for one in described):
+    if not _has_validation(described):
         for one in described:
             one.role = one.role and re.sub("^test_", "val_", one.role)
     described.sort(key=lambda one: one.rank)
@@ -64,6 +64,13 @@ def name_series(run: Run, tree: SettingsTree) -> list[Series]:
         _choose(one.pieces, attempts_told)
     _name(series)
     return series
+
+
+def _has_validation(series: list[Series]) -> bool:
+    """A closing line that says "validation" does not make the test curves above it a second split."""
+    measured = [one for one in series if not one.pieces[0].curve.timer_phase]
+    has_test_curve = any(one.split == "test" and one.grain != "run" for one in measured)
+    return any(one.split == "validation" and (one.grain != "run" or not has_test_curve) for one in measured)
 
 
 def _describe(pieces: list[Piece], tree: SettingsTree) -> Series:
@@ -196,7 +203,9 @@ def _name(series: list[Series]) -> None:
         if one.metric:
             continue
         base = _clean(one.label)
-        if one.split and not understand(one.label).split and (one.split != "train" or (base, one.grain) in taken):
+        if one.is_mislabelled:
+            base = f"mislabelled_{base}"
+        elif one.split and not understand(one.label).split and (one.split != "train" or (base, one.grain) in taken):
             base = f"{SPLIT_PREFIX[one.split]}_{base}"
         name, number = base, 1
         while (name, one.grain) in taken or name in ROLES:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from trainhouse.records import Amount, Count, Dollars, Moment
+from trainhouse.records import Amount, Count, Devices, Dollars, Moment, Seconds
 from trainhouse.settings.patterns import checked_pattern, checked_patterns
 
 FOLDER_FIELDS = ("owner", "experiment", "dataset", "model", "precision", "accelerator", "cluster")
@@ -31,9 +31,9 @@ class RunSettings(Section):
     model: Word | None = None
     cluster: Word | None = None
     instance_type: Word | None = None
-    node_count: Count | None = None
+    node_count: Devices | None = None
     accelerator: Word | None = None
-    accelerator_count: Count | None = None
+    accelerator_count: Devices | None = None
     usd_per_hour: Dollars | None = None
     usd_per_accelerator_hour: Dollars | None = None
     precision: Word | None = None
@@ -42,7 +42,7 @@ class RunSettings(Section):
     batch_size: Amount | None = None
     tokens_per_step: Amount | None = None
     started_at: Moment | None = None
-    wall_seconds: Amount | None = None
+    wall_seconds: Seconds | None = None
     job_id: Annotated[Word | None, Field(coerce_numbers_to_str=True)] = None
 
 
