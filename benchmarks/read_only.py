@@ -1,11 +1,20 @@
 """The first stages of a build alone, logs to Parquet. Usage: read_only.py LOGS LAKE"""
 
+import gc
 import sys
 
-from trainhouse.ingest.executors import default_workers
-from trainhouse.ingest.listing import list_paths
-from trainhouse.ingest.update import update_lake
-from trainhouse.lake.catalog import Lake
+
+def main(logs: str, lake_folder: str) -> None:
+    gc.set_threshold(100_000, 20, 100)  # as the command line does, before its imports
+    from trainhouse.ingest.executors import default_workers
+    from trainhouse.ingest.listing import list_paths
+    from trainhouse.ingest.update import update_lake
+    from trainhouse.lake.catalog import Lake
+
+    lake = Lake(lake_folder)
+    update_lake(lake, list_paths([logs], []), 1, default_workers(), None, lambda done, total: None)
+    lake.sweep()
+
 
 if __name__ == "__main__":
-    update_lake(Lake(sys.argv[2]), list_paths([sys.argv[1]], []), 1, default_workers(), None, lambda done, total: None)
+    main(*sys.argv[1:])

@@ -75,7 +75,7 @@ def odd_facts(chance):
     offers = {
         **dict.fromkeys(("wall_seconds", "planned_epochs", "planned_steps", "batch_size", "train_samples", "tokens_per_step", "samples_done", "steps_done", "parameter_count", "accelerator_count", "node_count", "usd_per_hour"), sizes),
         **dict.fromkeys(("started_at", "ended_at"), moments),
-        **dict.fromkeys(("resumed", "clock_is_partial"), [True, False]),
+        **dict.fromkeys(("resumed", "clock_is_partial"), (True, False)),
         "accelerator": ["a100", "?"],
         "instance_type": ["p3.16xlarge"],
         "precision": ["fp32", "bf16"],

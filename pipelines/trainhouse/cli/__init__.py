@@ -65,3 +65,5 @@ def main() -> None:
     except TrainhouseError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # or Python would search all of them for garbage once more, only to exit

@@ -36,7 +36,7 @@ def default_workers(memory_bytes: int = BuildOptions.memory_bytes) -> int:
 def batches(requests: list[Request], workers: int) -> list[list[Request]]:
     """Neighbouring files stay together, so that a run's points lie in few files of the lake."""
     total = sum(map(_effort, requests))
-    size = total if total < WORTH_SHARING_BYTES else min(BATCH_BYTES, total // (4 * workers))
+    size = total if total < WORTH_SHARING_BYTES else min(BATCH_BYTES, total // (3 * workers))
     groups: list[list[Request]] = []
     filled = size
     for request in requests:

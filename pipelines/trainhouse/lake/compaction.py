@@ -10,7 +10,7 @@ from trainhouse.lake.sources import Source
 from trainhouse.lake.store import Store
 
 POINTS_PER_FILE = 2_000_000
-SMALL_SHARD_POINTS = 500_000
+SMALL_SHARD_POINTS = 200_000
 SMALL_SHARDS_ALLOWED = 8
 
 
