@@ -24,12 +24,12 @@ class Timings:
         return f"{self.median:.2f} s{spread}" + (f", {self.peak_bytes / 1e9:.2f} GB" if self.peak_bytes else "")
 
     def run(self, command: Sequence[object]) -> None:
-        """Memory is the sum over the process and its children, sampled twenty times a second."""
+        """Memory is the sum over the process and its children, sampled five times a second."""
         started = time.perf_counter()
         process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
         while True:
             with suppress(psutil.TimeoutExpired):
-                status = process.wait(timeout=0.05)
+                status = process.wait(timeout=0.2)
                 break
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]

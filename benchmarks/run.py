@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -17,6 +18,10 @@ from measure import Timings
 import trainhouse
 
 HERE = Path(__file__).parent
+# So that the questions about money have answers.
+SETTINGS = (
+    '[defaults]\naccelerator = "a100"\nstarted_at = 2026-03-02\n[[target]]\nmetric = "val_accuracy"\nvalue = 0.75\n'
+)
 Row = tuple[str, str, str, bool]
 Part = tuple[generate.Writer, int, int]  # how many runs, of how many records
 
@@ -125,7 +130,9 @@ def five_logs(bench: Bench) -> Iterator[Row]:
 
 def _many(bench: Bench, name: str, runs: int) -> tuple[Path, int]:
     shares = (generate.trainer_state, 0.4, 1660), (generate.megatron, 0.4, 555), (generate.tensorboard, 0.2, 1250)
-    return bench.logs(name, *((writer, int(runs * share), records) for writer, share, records in shares))
+    logs, points = bench.logs(name, *((writer, int(runs * share), records) for writer, share, records in shares))
+    (logs / "trainhouse.toml").write_text(SETTINGS)
+    return logs, points
 
 
 def many_runs(bench: Bench) -> Iterator[Row]:
@@ -148,6 +155,10 @@ def many_runs(bench: Bench) -> Iterator[Row]:
     yield from _queries(bench)
 
 
+def _fetch(warehouse: duckdb.DuckDBPyConnection, query: str) -> None:
+    warehouse.execute(query).fetchall()
+
+
 def _queries(bench: Bench) -> Iterator[Row]:
     documented = re.findall(r"```sql\n(.*?)```", (HERE.parent / "docs" / "questions.md").read_text("utf-8"), re.DOTALL)
     groups = {"`cost_to_target`": ["from cost_to_target('train_loss', 3)"], "the slowest documented query": documented}
@@ -155,7 +166,7 @@ def _queries(bench: Bench) -> Iterator[Row]:
         times = [Timings() for _ in queries]
         for query, timings in [*zip(queries, times, strict=True)] * bench.repeats:
             with trainhouse.connect(bench.output) as warehouse:
-                timings.call(warehouse.sql(query).fetchall)
+                timings.call(partial(_fetch, warehouse, query))
         slowest = max(times, key=lambda timings: timings.median)
         yield name, "under 1 s", str(slowest), slowest.median < 1
 

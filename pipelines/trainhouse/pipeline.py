@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -60,6 +61,8 @@ class Build:
     @cached_property
     def listing(self) -> Listing:
         self.on_progress("Listing files", 0, 0)
+        if not self.options.rebuild:
+            _ = self._draft_started
         return list_paths(list(self.options.paths), [self.folder.path.as_posix(), self.lake.store.url])
 
     @cached_property
@@ -87,9 +90,14 @@ class Build:
         return f"{code} duckdb {duckdb.__version__} lake {born!s}"
 
     @cached_property
+    def _draft_started(self) -> Future[None]:
+        """Copying a large warehouse waits for the disk, so it goes on beside the listing and the reading."""
+        return self.resources.enter_context(ThreadPoolExecutor(1)).submit(self.folder.start_draft, self._version)
+
+    @cached_property
     def _connection(self) -> duckdb.DuckDBPyConnection:
         if not self.options.rebuild:
-            self.folder.start_draft(self._version)
+            self._draft_started.result()
         connection = self.resources.enter_context(
             open_session(self.folder.draft, self.folder.scratch / "spill", self._sql_memory)
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from trainhouse.durable import move_into_place, write_durably
+from trainhouse.durable import move_into_place, sync, write_durably
 from trainhouse.errors import TrainhouseError
 from trainhouse.warehouse.connection import DATABASE_NAME
 
@@ -60,6 +60,7 @@ class WarehouseFolder:
         if self._is_as_published(version):
             self._require_no_writer_here()
             shutil.copyfile(self.database, self.draft)
+            sync(self.draft)  # now, so that publishing has only the changes to wait for
             if not self._is_as_published(version):
                 self.draft.unlink()
 
