@@ -137,10 +137,13 @@ def _same_curve(first: Entry, second: Entry) -> bool:
 
 def _same_moment(one: float | None, other: float | None, same_clock: bool) -> bool:
     """A console writes local time and a tracker UTC, so theirs may differ by a time zone."""
-    if one is None or other is None or min(one, other) <= 0:
-        return same_clock is False or one == other or None in (one, other) or abs((one or 0) - (other or 0)) < 30
+    if one is None or other is None:
+        return True
     gap = abs(one - other)
-    return gap < 30 if same_clock else gap <= 14 * 3600 + 60 and min(gap % 900, -gap % 900) < 60
+    if same_clock:
+        return gap < 30
+    has_no_year = min(one, other) <= 0
+    return has_no_year or (gap <= 14 * 3600 + 60 and min(gap % 900, -gap % 900) < 60)
 
 
 def _fullest(launch: list[Told]) -> list[Told]:

@@ -18,7 +18,7 @@ from trainhouse.modeling.models import Model, load_models
 from trainhouse.modeling.session import empty_batch, expose_points, load_frame
 
 BAD_ROWS_SHOWN = 5
-BYTES_PER_POINT = 250  # a batch's points, with the tables made from them, as measured
+BYTES_PER_POINT = 250  # allowed for a batch's points and the tables made from them
 
 
 @dataclass
