@@ -4,7 +4,9 @@ A log, a bill or a file of settings says what its figures are. So a file is clut
 its last, no word that a reader goes by. Any doubt leaves it to the readers.
 """
 
+import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 
@@ -22,8 +24,8 @@ from trainhouse.vocabulary import words
 SOURCE_NAME = re.compile(r"\.(?:pyi?|[ch](?:pp|c)?|cuh?|java|[jt]sx?|go|rs)$")
 MEASURING_GROUPS = ("quantity", "synonym", "counter")
 # Text between figures, with the digits that may end a word, as in `top5`.
-STRETCH = re.compile(r'[^\W\d_][^\d\n"]*\d{0,2}')
-DIGIT = re.compile(r"\d")
+STRETCH = r'[^\W\d_][^\d\n"]*\d{0,2}'
+OPEN_AT_ONCE = 32
 # What formats go by besides the vocabulary's measures and counters, in any letter case and inside any word.
 SIGNS = [
     *("loss", "epoch", "step", "iter", "runtime", "columns", "nbformat", "cell_type", "t_start", "artifact", "wandb"),
@@ -40,17 +42,36 @@ SIGNS = [
 def clutter_among(files: list[ListedFile]) -> set[str]:
     """Their locations. Only for files that no declared format or plug-in may want."""
     clutter, texts = set(), {}
-    for file in filter(_may_be_clutter, files):
-        with suppress(OSError, UnicodeDecodeError), open(file.location, "rb", buffering=0) as stored:  # noqa: PTH123
-            text = (content := stored.read(file.size)).decode()
-            if SOURCE_NAME.search(file.location) and is_authored(_without_blanks(text)):
-                clutter.add(file.location)
-            elif len(content) == file.size:
-                texts[file.location] = text
-    whole = pl.Series(list(texts.values()), dtype=pl.String).str
-    is_signed = whole.contains_any(SIGNS, ascii_case_insensitive=True) | whole.contains(_declared_signatures())
-    unsigned = (location for location, has_sign in zip(texts, is_signed.to_list(), strict=True) if not has_sign)
-    return clutter | {location for location in unsigned if not _has_figures(texts[location])}
+    for location, text in _texts(list(filter(_may_be_clutter, files))):
+        if SOURCE_NAME.search(location) and is_authored(_without_blanks(text)):
+            clutter.add(location)
+        else:
+            texts[location] = text
+    whole = pl.col("text").str
+    rows = pl.DataFrame([list(texts), list(texts.values())], {"location": pl.String, "text": pl.String}, orient="col")
+    rows = rows.filter(~whole.contains_any(SIGNS, ascii_case_insensitive=True), ~whole.contains(_declared_signatures()))
+    stretches = rows.filter(whole.contains(r"\d")).with_columns(whole.extract_all(STRETCH)).explode("text").drop_nulls()
+    naming = list(filter(_names_a_figure, stretches["text"].unique().to_list()))
+    return clutter | (set(rows["location"]) - set(stretches.filter(pl.col("text").is_in(naming))["location"]))
+
+
+def _texts(files: list[ListedFile]) -> Iterator[tuple[str, str]]:
+    """Of those that can be read whole as UTF-8. A disk fetches several files in hardly more time than one."""
+    for start in range(0, len(files), OPEN_AT_ONCE):
+        opened = {}
+        try:
+            for file in files[start : start + OPEN_AT_ONCE]:
+                with suppress(OSError):
+                    opened[file] = os.open(file.location, os.O_RDONLY)
+                    if hasattr(os, "posix_fadvise"):
+                        os.posix_fadvise(opened[file], 0, file.size, os.POSIX_FADV_WILLNEED)
+            for file, descriptor in opened.items():
+                with suppress(OSError, UnicodeDecodeError):
+                    if len(content := os.read(descriptor, file.size)) == file.size:
+                        yield file.location, content.decode()
+        finally:
+            for descriptor in opened.values():
+                os.close(descriptor)
 
 
 def _without_blanks(text: str) -> str:
@@ -72,10 +93,6 @@ def _declared_signatures() -> str:
 
 def _unanchored(pattern: str) -> str:
     return pattern.removeprefix("^").removesuffix("$").split(r"\n")[0]
-
-
-def _has_figures(text: str) -> bool:
-    return bool(DIGIT.search(text)) and any(map(_names_a_figure, STRETCH.findall(text)))
 
 
 @lru_cache(maxsize=4096)

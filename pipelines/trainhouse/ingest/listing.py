@@ -118,8 +118,7 @@ def unreadable(error: OSError) -> str:
 
 
 def _stat(location: str, root: str) -> ListedFile:
-    storable = location.encode("utf-8", "backslashreplace").decode()
-    if storable != location:
+    if not location.isascii() and (storable := location.encode("utf-8", "backslashreplace").decode()) != location:
         return ListedFile(storable, root, problem="its name is not valid UTF-8. Rename it.", is_error=True)
     try:
         status = os.stat(location)  # noqa: PTH116

@@ -31,6 +31,7 @@ QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*',
 SOURCE_START = ('"""', "/*", "#include", "import ", "from __future__")
 QUOTING = ("#", "//", "```", "*/", '"' * 3, "'" * 3, "|")
 LINE_WITH_A_FRACTION = re.compile(r"^.*\d[.,]\d", re.MULTILINE)
+FRACTION_TO_LINE_END = re.compile(r"[.,](?<=\d.)\d.*")  # counts the same lines, and a search for it is far faster
 FEWEST_AUTHORED_LINES = 3
 PLAINLY_A_LOG_LINES = 100
 CLOSING_LINES = 10
@@ -51,7 +52,7 @@ def may_be_a_log(log: LogFile) -> bool:
 
 def is_authored(text: str) -> bool:
     """Even if each of its lines with a fraction were a result."""
-    return _is_mostly_authored(text, len(LINE_WITH_A_FRACTION.findall(text)))
+    return _is_mostly_authored(text, len(FRACTION_TO_LINE_END.findall(text)))
 
 
 def quotes_a_log(sample: str, segments: list[Segment]) -> bool:
@@ -67,10 +68,10 @@ def _is_mostly_authored(sample: str, result_lines: int) -> bool:
         return False
     if result_lines >= CLOSING_LINES and _ends_in_output(sample):
         return False
-    if sample.startswith(SOURCE_START) and _ends_in_one_kind_of_result(sample):
-        return False
+    if sample.startswith(SOURCE_START):
+        return not _ends_in_one_kind_of_result(sample)
     authored = len(AUTHORED_LINE.findall(QUOTED_CODE.sub("", sample)))
-    return sample.startswith(SOURCE_START) or authored >= max(FEWEST_AUTHORED_LINES, 0.02 * line_count)
+    return authored >= max(FEWEST_AUTHORED_LINES, 0.02 * line_count)
 
 
 def _ends_in_one_kind_of_result(sample: str) -> bool:
