@@ -22,7 +22,10 @@ chosen as (
 others as (
     select
         chosen.run_id, chosen.attempt,
-        arg_max(seconds, (not clocks.is_sidecar, seconds)) filter (clocks.method = 'stated total' and not clocks.is_partial) as whole_total,
+        arg_max(seconds, (not clocks.covers_less, not clocks.is_sidecar, seconds))
+            filter (clocks.method = 'stated total' and not clocks.is_partial) as whole_total,
+        bool_or(clocks.times_points and clocks.is_sidecar) and bool_or(clocks.covers_less and clocks.format = chosen.format)
+            as outlasts_points,
         max(seconds) filter (clocks.method = 'stated total' and clocks.is_partial) as partial_total,
         max(seconds) filter (clocks.method = 'start and end') as start_to_end,
         max(first_seconds) filter (curves.first_epoch = chosen.first_epoch and clocks.is_per_epoch) as first_epoch_seconds
@@ -38,6 +41,7 @@ starts as (
         coalesce(chosen.is_partial or (kind = 'stated' and partial_total is not null), false) as is_partial_clock,
         if(is_partial_clock, partial_total, whole_total) as stated_total,
         start_to_end,
+        outlasts_points,
         case
             when kind is distinct from 'timestamps' then null
             -- A stated duration leaves out the start-up before it, so the clock does too.
@@ -73,7 +77,7 @@ select
     if(begins_at_first_point, first_epoch, origin_epoch) as origin_epoch,
     last_step,
     last_epoch,
-    is_partial_clock as is_partial,
+    is_partial_clock or coalesce(outlasts_points, false) as is_partial,
     not (is_partial_clock or is_in_doubt or (begins_at_first_point and coalesce(
         is_much_of(first_step - starts.origin_step, last_step), is_much_of(first_epoch - starts.origin_epoch, last_epoch), false
     ))) as covers_attempt,

@@ -145,6 +145,8 @@ reach as (
         run_id, segment_id, preference, is_sidecar, clock_is_partial as is_partial,
         -- Such as an early checkpoint, or the log of the last attempt beside a history of all.
         (coalesce(last_step < 0.95 * max(last_step) over one_attempt, last_epoch < 0.95 * max(last_epoch) over one_attempt, false)
+            -- A tracker's summary was written well after its history breaks off.
+            or coalesce(key is not null and last_timestamp + 60 < max(last_timestamp) filter (is_sidecar) over one_attempt, false)
             or (from_start is false and bool_or(from_start) over one_attempt))
             and segment_id not in (from rotated) as covers_less
     from segments

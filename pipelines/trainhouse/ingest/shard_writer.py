@@ -10,7 +10,7 @@ import polars as pl
 
 from trainhouse import limits
 from trainhouse.ingest.redacting import without_credentials
-from trainhouse.ingest.summaries import curve_rows, segment_row
+from trainhouse.ingest.summaries import curve_rows, segment_row, sidecar_row
 from trainhouse.lake.compaction import POINTS_PER_FILE, write_points, write_tables
 from trainhouse.lake.manifest import PointFile, Shard
 from trainhouse.lake.schema import POINTS, SHARD_TABLES, SPEND_TABLES, frame_of
@@ -72,7 +72,7 @@ class ShardWriter:
             if isinstance(part, Segment):
                 header = self._segment(part, ids, rows, summaries)
             else:
-                header = {"key": part.key, "group": part.folder, "recursive": part.recursive, **vars(part.facts)}
+                header = sidecar_row(part, summaries)
             facts = {name: storable(redact(value)) for name, value in vars(part.facts).items() if type(value) is str}
             rows["segments"].append(
                 header | facts | ids | {"ordinal": ordinal, "is_sidecar": isinstance(part, Sidecar)}

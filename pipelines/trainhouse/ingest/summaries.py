@@ -10,7 +10,7 @@ import numpy as np
 from trainhouse import limits
 from trainhouse.lake.sketch import TAIL_POINTS, printed_decimals, sketch
 from trainhouse.lake.sources import short_id
-from trainhouse.records import DEVICE_ROLES, NO_ROLE, Curve, Floats, Positions, Segment
+from trainhouse.records import DEVICE_ROLES, NO_ROLE, Curve, Floats, Positions, Segment, Sidecar
 from trainhouse.vocabulary import understand
 
 Row = dict[str, Any]
@@ -127,6 +127,15 @@ def segment_row(segment: Segment, curves: list[Row]) -> Row:
     row["from_start"] = True if resumed is False else False if resumed and not from_start else from_start
     row["opening_hash"] = opening_hash(segment, curves)
     return row | vars(segment.facts)
+
+
+def sidecar_row(sidecar: Sidecar, curves: list[Row]) -> Row:
+    """Its results may be all that is left of a run."""
+    row = {"key": sidecar.key, "group": sidecar.folder, "recursive": sidecar.recursive, **vars(sidecar.facts)}
+    for curve in curves[:1]:
+        row |= {name: curve.get(name) for name in ("last_step", "last_epoch", "last_timestamp")}
+        row["opening_hash"] = short_id(sidecar.key or (sidecar.facts.wall_seconds, repr(float(curve["last_value"]))))
+    return row
 
 
 def opening_hash(segment: Segment, curves: list[Row]) -> str:

@@ -132,7 +132,7 @@ class Versions:
     def _still_needed(self, rewritten: list[tuple[Source, list[Row]]], changed: dict[str, Fate]) -> list[str]:
         """The sidecars whose old content may be the last word on a run: one that is gone, or has stopped growing.
 
-        A configuration is that also for a run that goes on.
+        A configuration is that also for a run that goes on, and the results of a finished run may be its only trace.
         """
         segments = self._lake.rows("segments", (source.reading_id for source in self.all))
         with_runs = set(segments.filter(is_sidecar=False)["reading_id"])
@@ -154,7 +154,8 @@ class Versions:
         return [
             source.location
             for source, rows in rewritten
-            if any(needs(log, source) for row in rows for log in below(row["group"] or dirname(source.location)))
+            if any(row["status"] == "finished" and row["curves"] and not row["key"] for row in rows)
+            or any(needs(log, source) for row in rows for log in below(row["group"] or dirname(source.location)))
         ]
 
 

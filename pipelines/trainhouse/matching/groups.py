@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from trainhouse.lake.catalog import Lake, sources_of
 from trainhouse.lake.schema import frame_of
+from trainhouse.matching.agreement import FEWEST_DECIMALS
 from trainhouse.matching.keys import KEYS, hashed, keys_row
 from trainhouse.matching.lookalikes import lookalikes
 from trainhouse.matching.partition import grouped
@@ -105,8 +106,11 @@ class Groups:
 
     def _judged(self, ties: NDArray[np.int64], known: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The verdicts on lookalikes that no key ties, and the pairs to put before the rules."""
-        curves = self._lake.scan("curves", self._sources["reading_id"]).filter(pl.col("sketch").list.len() > 0)
-        logs = self._segments.lazy().filter(is_sidecar=False).select("segment_id", "segment", "format", "from_start")
+        is_result = (pl.col("grain") == "run") & (pl.col("point_count") == 1) & (pl.col("decimals") > FEWEST_DECIMALS)
+        curves = self._lake.scan("curves", self._sources["reading_id"]).filter(
+            is_result | (pl.col("sketch").list.len() > 0)
+        )
+        logs = self._segments.lazy().select("segment_id", "segment", "format", "from_start")
         curves = curves.select("segment_id", "curve_id", "point_count", "last_value", "sketch")
         pairs = lookalikes(curves.join(logs, on="segment_id").collect())
         places = self._segments.select("file", "place", "state")
@@ -165,7 +169,7 @@ def _numbered(lake: Lake, sources: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataF
     sources = sources.with_columns(state=sources.drop("stamp").hash_rows())
     segments = (
         lake.scan("segments", sources["reading_id"])
-        .select("reading_id", "segment_id", "ordinal", "is_sidecar", "from_start")
+        .select("reading_id", "segment_id", "ordinal", "from_start")
         .join(sources.lazy().select("reading_id", "forgotten", "format", "state"), on="reading_id")
         .filter(~pl.col("forgotten").list.contains(pl.col("ordinal")))
         .collect()

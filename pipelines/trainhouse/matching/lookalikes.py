@@ -18,7 +18,7 @@ NEIGHBOURS = 3
 def lookalikes(curves: pl.DataFrame) -> pl.DataFrame:
     """The segments that begin or end with the same values, as `one` and `other`.
 
-    `curves` are the sketched ones. `segment` numbers their segments in the order of their paths, which breaks ties.
+    `curves` are the sketched ones and closing results. `segment` numbers their segments by path, which breaks ties.
     """
     curves = curves.sort("segment", "curve_id").with_columns(from_start=pl.col("from_start").fill_null(False))
     head = [pl.col("sketch").list.get(index) for index in range(HEAD_POINTS)]

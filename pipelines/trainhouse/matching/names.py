@@ -70,7 +70,7 @@ def _parts(run: Run, segment: StoredSegment) -> tuple[list[str], list[str]]:
     parts = [part for part in folders.split("/") if part]
     numbered = [bool(NUMBERED_RUN.search("/" + "/".join(parts[:end]))) for end in range(1, len(parts) + 1)]
     chosen = [part for part, is_run in zip(parts, numbered, strict=True) if is_run or is_descriptive(part)]
-    if not (segment["is_part"] or segment["owns"]):
+    if not (segment["is_part"] or segment["owns"] or segment["recursive"]):
         stem = _shared_stem(run, segment)
         parts.append(stem)
         is_about_content = set(own_words(stem)) <= metric_words(segment)

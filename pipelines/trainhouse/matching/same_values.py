@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -19,6 +20,7 @@ from trainhouse.matching.segments import CurveSummary, StoredSegment
 DIGITS_ANYWHERE = 10
 DIGITS_NEARBY = 5
 DIGITS_IN_ONE_FOLDER = 4
+DIGITS_OF_A_RESULT = 3  # few, since chance here only costs a run that has no history
 POINTS_ANYWHERE = 3  # with one seed, any two runs share their first value or two
 
 Pair = tuple[StoredSegment, StoredSegment]
@@ -69,7 +71,21 @@ def join_same_values(segments: list[StoredSegment], launches: Launches, around: 
 
 def may_be_alike(one: StoredSegment, other: StoredSegment) -> bool:
     """Whatever else the lake holds."""
+    if one["is_sidecar"] or other["is_sidecar"]:
+        return ends_alike(one, other)
     return _likeness(one, other, Counter()) is not None
+
+
+def ends_alike(one: StoredSegment, other: StoredSegment) -> bool:
+    """Whether a file's closing results are the last values of the other."""
+    results, log = (one, other) if one["is_sidecar"] else (other, one)
+    ends = [replace(curve, point_count=1, sketch=None, tail=None, first_value=curve.last_value) for curve in log.curves]
+    return any(
+        agreement(result, end).digits >= DIGITS_OF_A_RESULT
+        for result in results.curves
+        for end in ends
+        if result.kind.quantity == end.kind.quantity
+    )
 
 
 def _likeness(one: StoredSegment, other: StoredSegment, crowds: Crowds) -> Likeness | None:

@@ -8,6 +8,7 @@ from trainhouse.lake.catalog import Lake
 from trainhouse.matching.by_hand import apply_same_run
 from trainhouse.matching.groups import Group, Groups
 from trainhouse.matching.identity import RunIds
+from trainhouse.matching.lone_results import runs_of_results
 from trainhouse.matching.names import run_names
 from trainhouse.matching.runs import Run, match_runs
 from trainhouse.matching.sidecars import attach_sidecars
@@ -41,7 +42,11 @@ def match_groups(groups: list[Group], tree: SettingsTree, ids: RunIds) -> dict[R
 def _runs(group: Group, tree: SettingsTree) -> list[Run]:
     runs = match_runs([segment for segment in group.segments if not segment["is_sidecar"]], group.surroundings)
     sidecars = [segment for segment in group.segments if segment["is_sidecar"]]
-    attach_sidecars(runs, sidecars)
+    lone = runs_of_results(sidecars, runs, group.surroundings.lookalikes)
+    promoted = {run.main for run in lone}
+    # A table of runs only repeats, rounded, what a run's own files say.
+    sidecars = [one for one in sidecars if one not in promoted and one.format != "mlflow_export"]
+    attach_sidecars(runs := runs + lone, sidecars)
     if corrected := apply_same_run(runs, tree, group.surroundings):
         attach_sidecars(runs := corrected, sidecars)
     return runs

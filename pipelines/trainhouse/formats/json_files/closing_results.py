@@ -2,14 +2,24 @@
 
 from trainhouse.formats.reading.curves import floats
 from trainhouse.formats.reading.json_document import JsonDocument
-from trainhouse.records import Curve, Positions
+from trainhouse.records import Curve, Positions, Split
 from trainhouse.vocabulary import understand
 
+# The Trainer's and Lightning's. A bare `epoch` may count from 0 or from 1, and need not be complete.
+STEP_KEYS, EPOCH_KEYS = ("train/global_step", "trainer/global_step"), ("train/epoch",)
 
-def closing_results(document: JsonDocument) -> list[Curve]:
+
+def closing_results(
+    document: JsonDocument, epoch_keys: tuple[str, ...] = EPOCH_KEYS, split: Split | None = None
+) -> list[Curve]:
     """Only figures that say how good the model is. Times and rates are left to the logs."""
+    figures = {label: value for label, value in document.value.items() if type(value) in (int, float)}
+    step, epoch, time = (
+        next((floats([figures[key]]) for key in keys if key in figures), None)
+        for keys in (STEP_KEYS, epoch_keys, ("_timestamp",))
+    )
     return [
-        Curve(label, "run", floats([value]), Positions(lines=floats([document.line(label)])))
-        for label, value in document.value.items()
+        Curve(label, "run", floats([value]), Positions(floats([document.line(label)]), step, epoch, None, time), split)
+        for label, value in figures.items()
         if type(value) is float and understand(label).higher_is_better is not None
     ]

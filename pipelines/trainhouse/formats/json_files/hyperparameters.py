@@ -1,6 +1,6 @@
 """Settings saved beside a log as JSON or YAML: `args.json`, `hparams.yaml`, `opt.yaml`, `all_results.json`.
 
-Such a file is never a run. It describes the runs in its folder.
+Such a file describes the runs in its folder.
 """
 
 import posixpath
@@ -15,6 +15,7 @@ from trainhouse.formats.reading.json_document import json_document, looks_like_j
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.reading.yaml_document import yaml_mapping
+from trainhouse.interpret.splits import split_of_path
 from trainhouse.records import Reading, Sidecar
 
 MOST_BYTES = limits.MIB
@@ -46,7 +47,10 @@ def read(log: LogFile) -> Reading:
     results = []
     if settings.keys() & {"train_runtime", "eval_runtime"} and (document := json_document(log)):
         # The Trainer's results. Of the other figures only the size of the data describes the run.
-        results = closing_results(document)
+        # It calls every evaluation `eval`, so only the file's name tells a test.
+        results = closing_results(document, ("epoch",), "test" if split_of_path(log.name) == "test" else None)
+        if isinstance(runtime := settings.get("train_runtime"), int | float):
+            facts.note("train_runtime", int(document.line("train_runtime")), wall_seconds=runtime, status="finished")
         parameters = {name: text for name, text in parameters.items() if name.endswith("_samples")}
     is_in_subfolder = posixpath.basename(log.folder) == ".hydra"
     folder = posixpath.dirname(log.folder) if is_in_subfolder else log.folder

@@ -1,4 +1,4 @@
-"""The files beside a Weights & Biases history: settings, machine, summary and system metrics. None is a run."""
+"""The files beside a Weights & Biases history: settings, machine, summary and system metrics."""
 
 import re
 from dataclasses import replace
@@ -41,7 +41,7 @@ def read(log: LogFile) -> Reading:
         else:
             # A summary is rewritten only now and then, so its figures count only where no history has them.
             results = closing_results(document)
-            facts.offer(wall_seconds=document.value.get("_runtime"))
+            facts.note("W&B run", None, wall_seconds=document.value.get("_runtime"))
     else:
         return Reading()
     return Reading(sidecars=[replace(sidecar_of_run(log, facts, parameters), curves=results)], message=message)
