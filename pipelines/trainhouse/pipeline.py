@@ -26,6 +26,7 @@ from trainhouse.ingest.exclusion import shown_and_hidden
 from trainhouse.ingest.executors import default_workers
 from trainhouse.ingest.finding_lake import existing_lake, open_lake
 from trainhouse.ingest.forgetting import Unwanted, forget, jobs_or_files
+from trainhouse.ingest.growing import drop_rested
 from trainhouse.ingest.listing import Listing, list_paths
 from trainhouse.ingest.moves import with_bills_moved
 from trainhouse.ingest.redacting import redact_lake
@@ -94,12 +95,16 @@ class Build:
             CLUSTER_WORKERS if self.options.scheduler else default_workers(self.options.memory_bytes)
         )
         progress = partial(self.on_progress, "Reading logs")
-        self.changes = update_lake(self.lake, self.listing, self.build_id, workers, self.options.scheduler, progress)
+        drop_rested(self.folder.parsed)
+        self.changes = update_lake(
+            self.lake, self.listing, self.build_id, workers, self.options.scheduler, progress, self.folder.parsed
+        )
         return self.changes
 
     def forget(self, unwanted: list[Unwanted]) -> None:
         shown, hidden = (match_lake(self.lake, sources, self.build_id) for sources in shown_and_hidden(self.lake))
         self.lake.commit(None, **shown.catalog)
+        shutil.rmtree(self.folder.parsed, ignore_errors=True)
         forget(self.lake, [*shown.runs, *hidden.runs], unwanted, self.build_id)
 
     def match(self) -> None:

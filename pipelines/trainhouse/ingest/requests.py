@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -57,6 +58,7 @@ class Task:
     readers: ReaderVersions
     tree: SettingsTree
     stored_curves: pl.DataFrame  # those that a file may hold the rest of; see `ingest.heads`
+    kept_folder: Path | None  # see `ingest.growing`
 
 
 def request_for(file: ListedFile, earlier: Source | None, tree: SettingsTree, readers: ReaderVersions) -> Request:

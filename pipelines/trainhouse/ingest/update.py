@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -45,6 +46,7 @@ def update_lake(
     workers: int,
     scheduler: str | None,
     on_progress: Callable[[int, int], None],
+    kept_folder: Path | None = None,
 ) -> Changes:
     versions = Versions(lake, build_id)
     before = {location: (source.stamp, source.size) for location, source in versions.latest.items()}
@@ -59,7 +61,7 @@ def update_lake(
         if not (requests := _requests(files, versions, tree)):
             lake.commit(versions.all)
             break
-        tasks = _tasks(lake, batches(requests, workers), versions, tree)
+        tasks = _tasks(lake, batches(requests, workers), versions, tree, None if scheduler else kept_folder)
         again = _commit(lake, _read(lake, tasks, workers, scheduler, on_progress), versions, tree)
         read |= {request.file.location for request in requests}
         if not (files := [file for file in files if file.location in again]):
@@ -153,7 +155,9 @@ def _pass_over(file: ListedFile, versions: Versions) -> None:
         source.format = source.reader = source.content_hash = source.settings = None
 
 
-def _tasks(lake: Lake, groups: list[list[Request]], versions: Versions, tree: SettingsTree) -> list[Task]:
+def _tasks(
+    lake: Lake, groups: list[list[Request]], versions: Versions, tree: SettingsTree, kept_folder: Path | None
+) -> list[Task]:
     moved = [source for source in versions.all if source.gone_in == versions.build_id]
     trimmed = [source for source in versions.all if source.trimmed_opening]
     movable = {s.reading_id for s in (*trimmed, *(moved if len(moved) <= MOST_MOVED_FILES else ())) if s.reading_id}
@@ -170,6 +174,7 @@ def _tasks(lake: Lake, groups: list[list[Request]], versions: Versions, tree: Se
             reader_versions(),
             tree,
             curves.filter(pl.col("is_movable") | pl.col("reading_id").is_in(ids)),
+            kept_folder,
         )
         for group, ids in zip(groups, own, strict=True)
     ]

@@ -11,6 +11,7 @@ from trainhouse.formats.reading.format import Tier
 from trainhouse.formats.registry import plugged_in, read_log
 from trainhouse.ingest.archives import Archive, is_archive
 from trainhouse.ingest.clutter import clutter_among
+from trainhouse.ingest.growing import kept_chunks
 from trainhouse.ingest.heads import Heads
 from trainhouse.ingest.listing import unreadable
 from trainhouse.ingest.opening import StoredFile, stored_file
@@ -89,7 +90,8 @@ class Worker:
     def _log(self, request: Request, stored: StoredFile, may_be_trimmed: bool) -> Outcome:
         if is_own_export(stored.log):
             return Outcome("ignored", "it is a table that trainhouse exported.")
-        found = read_log(stored.log, [declared_format([entry], Tier.DECLARED) for entry in request.declared])
+        with kept_chunks(self._task.kept_folder, stored.file, self._task.readers[None]) as stored.log.kept:
+            found = read_log(stored.log, [declared_format([entry], Tier.DECLARED) for entry in request.declared])
         if not found:
             return NO_METRICS if stored.log.is_text else Outcome("ignored", "it is binary, and in no known log format.")
         format_, reading = found

@@ -38,6 +38,7 @@ class WarehouseFolder:
         self.draft = self.scratch / DATABASE_NAME
         self.stage = self.scratch / "stage.duckdb"
         self._kept = self._own / "stages"
+        self.parsed = self._own / "parsed"
         self.last_build = self._own / "last_build.json"
         self._stamp = self._own / "published.json"
         self.lake_pointer = self._own / "lake_url"

@@ -19,7 +19,7 @@ from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.last_record import WholeRows
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.remarks import Remarks, between, remarks_in
+from trainhouse.formats.reading.remarks import Remark, Remarks, between, remarks_in
 from trainhouse.records import Reading, Segment
 
 SIGNATURE = re.compile(
@@ -44,9 +44,9 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     whole, remarks, found = WholeRows(log.console), [], []
-    for rows in whole:
-        remarks += remarks_in(rows, REMARKS)
-        found.append((trainer_dicts.records(rows), trainer_bars.drawings(rows), trainer_dicts.closing_metrics(rows)))
+    for its_remarks, its_tables in whole.parsed(_parsed):
+        remarks += its_remarks
+        found.append(its_tables)
     records, all_bars, all_closing = (pl.concat(tables, how="diagonal_relaxed") for tables in zip(*found, strict=True))
     if records.is_empty():
         return Reading()
@@ -62,6 +62,11 @@ def read(log: LogFile) -> Reading:
         segment.first_line = max((line for line in banners if after < line < launch[LINE][0]), default=launch[LINE][0])
         segments.append(segment)
     return whole.reading([segment for segment in segments if segment.curves])
+
+
+def _parsed(rows: pl.DataFrame) -> tuple[list[Remark], tuple[pl.DataFrame, ...]]:
+    tables = trainer_dicts.records(rows), trainer_bars.drawings(rows), trainer_dicts.closing_metrics(rows)
+    return remarks_in(rows, REMARKS), tables
 
 
 def _between(table: pl.DataFrame, after: float, before: float) -> pl.DataFrame:

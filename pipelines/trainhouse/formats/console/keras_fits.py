@@ -106,12 +106,15 @@ def fits_in(console: WholeRows) -> list[Fit]:
     return fits
 
 
-def _stretches(console: WholeRows) -> Iterator[Stretch]:
+def _wanted_lines(rows: pl.DataFrame) -> pl.DataFrame:
     wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON, MODEL_SUMMARY)))
-    chunks = (_unwrapped(chunk).filter(wanted).select("line", "text", timestamp()) for chunk in console)
+    return _unwrapped(rows).filter(wanted).select("line", "text", timestamp())
+
+
+def _stretches(console: WholeRows) -> Iterator[Stretch]:
     stretch: Stretch | None = None
     samples, follows_summary = None, False
-    for line, text, moment in (row for chunk in chunks for row in chunk.iter_rows()):
+    for line, text, moment in (row for chunk in console.parsed(_wanted_lines) for row in chunk.iter_rows()):
         if train_on := re.search(TRAIN_ON, text):
             samples = int(train_on["samples"] or 0) or None
         follows_summary |= bool(re.search(MODEL_SUMMARY, text))

@@ -11,7 +11,7 @@ from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
 from trainhouse.formats.reading.durations import SLOT, durations_in
 from trainhouse.formats.text.shapes import with_digits
-from trainhouse.formats.text.templates import Templates
+from trainhouse.formats.text.templates import Templates, pieces_of
 from trainhouse.records import Floats
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
@@ -54,8 +54,7 @@ def closing_metrics(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _dictionaries(rows: pl.DataFrame) -> pl.DataFrame:
     """A record for each row, with its line and time. The digits in a key are put back, as they were written."""
-    templates = Templates(needs_cue=False)
-    templates.add(rows.drop("row").with_row_index("row"))
+    templates = Templates(pieces_of(rows.drop("row").with_row_index("row"), needs_cue=False))
     columns: dict[str, pl.Series] = {LINE: rows["line"]}
     for template in sorted(templates.joined(), key=lambda template: template.columns["row"][0]):
         in_keys = re.findall(SLOT, "".join(key for key, _ in PAIR.findall(template.shape)))

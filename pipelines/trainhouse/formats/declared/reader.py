@@ -23,7 +23,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.remarks import Remark, Remarks, around, remarks_in
 from trainhouse.formats.reading.table_head import table_head
 from trainhouse.formats.text.parsing import statements_of
-from trainhouse.formats.text.templates import Templates
+from trainhouse.formats.text.templates import Template, Templates, pieces_of
 from trainhouse.interpret.fields import merged
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.statements import Context
@@ -122,19 +122,13 @@ def _with_facts(format_: DeclaredFormat, log: LogFile, reading: Reading) -> Read
 
 def read_lines(format_: DeclaredFormat, log: LogFile, amend: Amend | None = None) -> Reading:
     whole, remarks, starts = WholeRows(log.console), list[Remark](), dict[int, int]()
-    templates = [Templates(needs_cue=not kind.match) for kind in format_.records]
-    captured, remarkable = [], remark_pattern(format_, RESUMES)
-    for rows in whole:
-        if format_.start and (is_start := rows["text"].str.contains(format_.start)).any():
-            starts |= zip(rows["line"].filter(is_start), rows["row"].filter(is_start), strict=True)
-        captured += [_captured(rows, format_.patterns)] if format_.patterns else []
-        for kind, collected in zip(format_.records, templates, strict=True):
-            if rows.is_empty() or not (is_record := rows["text"].str.contains(kind.match)).any():
-                continue
-            if not kind.ignore:
-                collected.add(_rewritten(rows.filter(is_record), [*kind.rewrite, *format_.rewrite]))
-            rows = rows.filter(~is_record) if kind.match else rows
-        remarks += remarks_in(rows, remarkable)
+    templates, captured = [Templates() for _ in format_.records], []
+    for its_starts, its_captured, pieces_by_kind, its_remarks in whole.parsed(_parsed, format_):
+        starts |= its_starts
+        captured += its_captured
+        remarks += its_remarks
+        for collected, pieces in zip(templates, pieces_by_kind, strict=True):
+            collected.add(pieces)
     says_resumed = any(re.search(RESUMES, text) and "Namespace" not in text for _, text in remarks[:100])
     if format_.patterns:
         records = pl.concat(captured)
@@ -152,6 +146,25 @@ def read_lines(format_: DeclaredFormat, log: LogFile, amend: Amend | None = None
         if amend:
             amend(segment, said)
     return whole.reading([segment for segment in segments if segment.curves])
+
+
+def _parsed(
+    rows: pl.DataFrame, format_: DeclaredFormat
+) -> tuple[dict[int, int], list[pl.DataFrame], list[list[Template]], list[Remark]]:
+    """A chunk's rows that start a launch by line, what patterns capture, each kind's templates, and its remarks."""
+    starts: dict[int, int] = {}
+    if format_.start and (is_start := rows["text"].str.contains(format_.start)).any():
+        starts |= zip(rows["line"].filter(is_start), rows["row"].filter(is_start), strict=True)
+    captured = [_captured(rows, format_.patterns)] if format_.patterns else []
+    pieces_by_kind: list[list[Template]] = [[] for _ in format_.records]
+    for kind, pieces in zip(format_.records, pieces_by_kind, strict=True):
+        if rows.is_empty() or not (is_record := rows["text"].str.contains(kind.match)).any():
+            continue
+        if not kind.ignore:
+            records = _rewritten(rows.filter(is_record), [*kind.rewrite, *format_.rewrite])
+            pieces += pieces_of(records, needs_cue=not kind.match)
+        rows = rows.filter(~is_record) if kind.match else rows
+    return starts, captured, pieces_by_kind, remarks_in(rows, remark_pattern(format_, RESUMES))
 
 
 def _rewritten(rows: pl.DataFrame, rewrites: list[tuple[str, str]]) -> pl.DataFrame:

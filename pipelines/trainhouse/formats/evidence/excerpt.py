@@ -20,6 +20,7 @@ MAX_MARGIN_CHARS = 30_000_000
 MAX_LINE_CHARS = 30_000
 WRONG_DATE_SECONDS = 30 * 86400  # no epoch takes so long; nearer times are cut off as silences
 ANY_CUE = "|".join(map(re.escape, CUES))
+MAY_HIDE_A_CUE = r"\x1b|\xa0|\[0m|\[39m"  # until the text is cleaned
 
 
 class Line(NamedTuple):
@@ -49,7 +50,7 @@ def take_excerpt(console: Console, gaps: list[tuple[int, int]]) -> Excerpt:
 
     def may_matter(text: str, first: int, last: int) -> bool:
         has_margin = any(start <= last and first <= end for start, end in zip(starts, ends, strict=True))
-        return has_margin or saw_traceback or bool(pl.Series([text]).str.contains(f"{ANY_CUE}|\x1b|\xa0").item())
+        return has_margin or saw_traceback or bool(pl.Series([text]).str.contains(f"{ANY_CUE}|{MAY_HIDE_A_CUE}").item())
 
     for rows in console.chunks(may_matter):
         if margin_chars < MAX_MARGIN_CHARS and len(wanted := _rows_between(rows, starts, ends)):

@@ -9,11 +9,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
+from typing import Any
 
 import polars as pl
+import xxhash
 
 from trainhouse import limits
+from trainhouse.formats.reading.kept import Kept, Made
 from trainhouse.formats.reading.line_limit import within_line_limit
 from trainhouse.formats.reading.prefixes import ELAPSED, STAMP, TIME, prefix_pattern
 from trainhouse.formats.reading.stamps import Calendar
@@ -35,14 +38,42 @@ EPOCH_BAR = (
 CALLED_EPOCHS = r"(?i)^[^0-9]*epochs?[: ]+[0-9]+%.*\[.*="
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
-CACHED_CHARS = 256 * limits.MIB
+SMALLEST_CHUNK_CHARS = limits.MIB
+CACHED_CHARS = 128 * limits.MIB
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some 4 MB of whole lines, which are cleaned only if their rows are asked for.
+
+    The functions that it is given must go by their arguments alone, since their names stand for them in `kept`.
+    """
+
+    text: str
+    lines: range
+    is_last: bool
+    rows: Callable[[], pl.DataFrame]
+    kept: Kept | None
+
+    def parsed(self, parse: Callable[..., Made], *arguments: Any) -> Made:
+        """`parse(rows, *arguments)`, or what that gave for the same rows before the log grew."""
+        kept = self._kept_for(parse, arguments)
+        return kept.or_made(lambda: parse(self.rows(), *arguments)) if kept else parse(self.rows(), *arguments)
+
+    def changed(self, change: Callable[..., pl.DataFrame], *arguments: Any) -> Chunk:
+        """With `change(rows, *arguments)` for its rows."""
+        return replace(self, rows=lambda: change(self.rows(), *arguments), kept=self._kept_for(change, arguments))
+
+    def _kept_for(self, function: Callable[..., object], arguments: tuple[Any, ...]) -> Kept | None:
+        return self.kept and self.kept.under(function.__module__, function.__qualname__, arguments)
 
 
 class Console:
-    def __init__(self, text_blocks: Callable[[], Iterator[str]]) -> None:
+    def __init__(self, text_blocks: Callable[[], Iterator[str]], kept: Kept | None = None) -> None:
         self._text_blocks = text_blocks
+        self._kept = kept
         self._cursors: list[Cursor] = []  # after each chunk cleaned so far
-        self._cached: list[pl.DataFrame] = []
+        self._cached: list[Chunk] = []
         self._is_all_cached = False
         self.opening = ""
         """Once a chunk has been read: the first lines as they are, with those that hold only a date."""
@@ -58,6 +89,11 @@ class Console:
 
         `may_matter(raw text, first line, last line)` lets a second pass over a large file leave chunks out.
         """
+        for index, chunk in enumerate(self.lazy_chunks()):
+            if not (index and may_matter) or may_matter(chunk.text, chunk.lines[0], chunk.lines[-1]):
+                yield chunk.rows()
+
+    def lazy_chunks(self) -> Iterator[Chunk]:
         cached, is_all_cached = list(self._cached), self._is_all_cached
         yield from cached
         if is_all_cached:
@@ -68,21 +104,20 @@ class Console:
             self.opening = self.opening or text[:EXCERPT_CHARS]
             if index < len(cached):
                 continue
-            cursor = self._cursors[index - 1] if index else Cursor.opening(text)
-            is_known = index < len(self._cursors)
-            if is_known and may_matter and not may_matter(text, cursor.line, self._cursors[index].line):
-                continue
-            rows, cursor = cursor.clean(text)
+            start = self._cursors[index - 1] if index else Cursor.opening(text)
+            known_end = self._cursors[index] if index < len(self._cursors) else None
+            # The first chunk is cleaned anyway, to recognise the format, and the last is the one that grows.
+            chunk, end = _chunk(text, is_last, start, known_end, self._kept if index and not is_last else None)
             if is_last and text and not text.endswith(("\n", "\r")):
-                self.cut_line = cursor.line
-            if not is_known:
-                self._cursors.append(cursor)
+                self.cut_line = end.line
+            if not known_end:
+                self._cursors.append(end)
                 if chars > CACHED_CHARS:
                     del self._cached[1:]
                 else:
-                    self._cached.append(rows)
+                    self._cached.append(chunk)
                     self._is_all_cached = is_last
-            yield rows
+            yield chunk
 
     def as_written(self) -> Iterator[tuple[int, list[str]]]:
         """Uncleaned lines a chunk at a time, with the first one's number. A chunk's last line goes on in the next."""
@@ -98,7 +133,7 @@ class Console:
 
     def matching(self, pattern: str) -> pl.DataFrame:
         """The rows that contain a pattern. For lines that are few; use `scan` for the bulk of a log."""
-        return self.scan(lambda rows: detached(rows.filter(rows["text"].str.contains(pattern))))
+        return pl.concat(chunk.parsed(_matching, pattern) for chunk in self.lazy_chunks())
 
     @cached_property
     def sample(self) -> str:
@@ -117,7 +152,7 @@ class Console:
         """Text that ends where a line or a redraw does, and whether it is the last."""
         pending, is_first = "", True
         for block in within_line_limit(self._text_blocks()):
-            if len(pending) > limits.MIB:
+            if len(pending) > SMALLEST_CHUNK_CHARS:
                 end = block.find("\n") + 1 or block.find("\r") + 1
                 if end:
                     yield pending + block[:end], False
@@ -193,6 +228,18 @@ class Cursor:
             lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
             parted = parted.with_columns(pl.coalesce(prefix, lone))
         return parted.filter(text != "").collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+
+
+def _matching(rows: pl.DataFrame, pattern: str) -> pl.DataFrame:
+    return detached(rows.filter(rows["text"].str.contains(pattern)))
+
+
+def _chunk(text: str, is_last: bool, start: Cursor, end: Cursor | None, kept: Kept | None) -> tuple[Chunk, Cursor]:
+    """And the cursor at its end, which an earlier pass may have found."""
+    cleaned = cache(partial(start.clean, text))
+    kept = kept and kept.under(xxhash.xxh3_128_digest(text.encode()), start)
+    end = end or (kept.or_made(lambda: cleaned()[1]) if kept else cleaned()[1])
+    return Chunk(text, range(start.line, end.line + 1), is_last, lambda: cleaned()[0], kept), end
 
 
 def clean(text: str, first_line: int = 1) -> pl.DataFrame:

@@ -1,11 +1,13 @@
 """Whether the record that a console log ends on is cut short."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import polars as pl
 
 from trainhouse.formats.reading.console_text import Console
+from trainhouse.formats.reading.kept import Made
 from trainhouse.records import Reading, Segment
 
 FIGURE = re.compile(r" *-?[0-9][0-9.]*(?:[eE][-+]?[0-9]*)?")
@@ -20,17 +22,26 @@ class WholeRows:
         self._console = console
         self.cut_line: int | None = None
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
+    def parsed(self, parse: Callable[..., Made], *arguments: Any) -> Iterator[Made]:
+        """Of each chunk, as `Chunk.parsed`."""
         count = 0
-        for rows in self._console.chunks():
-            if len(rows) and rows["line"][-1] == self._console.cut_line and _ends_short(rows):
-                rows, self.cut_line = rows.head(-1), self._console.cut_line
-            yield rows.with_row_index("row", count)
-            count += len(rows)
+        for chunk in self._console.lazy_chunks():
+            whole = chunk.changed(self._without_cut_row) if chunk.is_last else chunk
+            yield whole.changed(_numbered, count).parsed(parse, *arguments)
+            count += 0 if chunk.is_last else chunk.parsed(len)
+
+    def _without_cut_row(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if len(rows) and rows["line"][-1] == self._console.cut_line and _ends_short(rows):
+            rows, self.cut_line = rows.head(-1), self._console.cut_line
+        return rows
 
     def reading(self, segments: list[Segment]) -> Reading:
         message = f"Line {self.cut_line} is cut short and was left out." if self.cut_line else None
         return Reading(segments, partial=bool(self.cut_line), message=message)
+
+
+def _numbered(rows: pl.DataFrame, first: int) -> pl.DataFrame:
+    return rows.with_row_index("row", first)
 
 
 def _ends_short(rows: pl.DataFrame) -> bool:

@@ -23,6 +23,7 @@ from trainhouse import limits
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.console_text import Console
 from trainhouse.formats.reading.holes import HOLE, HOLES, without_holes
+from trainhouse.formats.reading.kept import Kept
 from trainhouse.formats.reading.line_limit import within_line_limit
 
 HEAD_BYTES = 64 * 1024
@@ -46,6 +47,7 @@ class LogFile:
         self.cut_short = False  # a compressed stream that ends early
         self.open_stored = open_stored
         self.expanded_bytes = 0  # the most that a pass has decompressed
+        self.kept: Kept | None = None  # where what is parsed of its console outlasts the build
         self._parsed: dict[Callable[[LogFile], Any], Any] = {}
 
     @classmethod
@@ -178,7 +180,7 @@ class LogFile:
 
     @cached_property
     def console(self) -> Console:
-        return Console(self.text_blocks)
+        return Console(self.text_blocks, self.kept)
 
     def with_console(self, console: Console) -> LogFile:
         """The same file, showing other rows."""

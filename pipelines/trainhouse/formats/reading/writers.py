@@ -1,12 +1,12 @@
 """Where several processes print their progress into one file, show a reader the lines of one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from trainhouse.formats.reading.console_text import NUMBER, Console, rank
+from trainhouse.formats.reading.console_text import NUMBER, Chunk, Console, rank
 from trainhouse.formats.reading.prefixes import LOGGERS
 
 WRITER = "_writer"
@@ -29,7 +29,7 @@ def of_one_writer(console: Console, progress: str) -> Console:
     opening = next(console.chunks())
     if not _starts_twice(opening["text"], progress) or not _copies(_marked(opening, progress)).any():
         return console
-    rows = console.scan(lambda chunk: _marked(chunk, progress))
+    rows = pl.concat([chunk.parsed(_marked, progress) for chunk in console.lazy_chunks()], how="diagonal_relaxed")
     is_shown = np.ones(rows["line"][-1] + 1, np.bool_)
     is_shown[rows["line"].to_numpy()[_copies(rows)]] = False
     return _SomeLines(console, is_shown)
@@ -39,10 +39,16 @@ class _SomeLines(Console):
     def __init__(self, whole: Console, is_shown: Mask) -> None:
         self._whole, self._is_shown, self.cut_line = whole, is_shown, None
 
-    def chunks(self, may_matter: Callable[[str, int, int], bool] | None = None) -> Iterator[pl.DataFrame]:
-        for rows in self._whole.chunks(may_matter):
+    def lazy_chunks(self) -> Iterator[Chunk]:
+        for chunk in self._whole.lazy_chunks():
             self.cut_line = self._whole.cut_line
-            yield rows.filter(self._is_shown[rows["line"].to_numpy()])
+            yield chunk.changed(
+                _shown, chunk.lines.start, self._is_shown[chunk.lines.start : chunk.lines.stop].tobytes()
+            )
+
+
+def _shown(rows: pl.DataFrame, first_line: int, is_shown: bytes) -> pl.DataFrame:
+    return rows.filter(np.frombuffer(is_shown, np.bool_)[rows["line"].to_numpy() - first_line])
 
 
 def _starts_twice(text: pl.Series, progress: str) -> bool:

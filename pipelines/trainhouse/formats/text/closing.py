@@ -4,7 +4,7 @@ import polars as pl
 
 from trainhouse.formats.reading.console_text import Console
 from trainhouse.formats.text.parsing import statements_of
-from trainhouse.formats.text.templates import Templates
+from trainhouse.formats.text.templates import Templates, pieces_of
 from trainhouse.interpret.totals import note_closing_total
 from trainhouse.records import Segment
 
@@ -13,8 +13,7 @@ MAY_BE_A_TOTAL = r"(?i)^\W*(?:total|train).{0,40}(?:time|took| in)\b.*[0-9]"
 
 def add_closing_totals(console: Console, segments: list[Segment]) -> None:
     """Only if each launch has one: a total below several fits is that of them all."""
-    templates = Templates(needs_cue=False)
-    templates.add(console.matching(MAY_BE_A_TOTAL).with_columns(row=pl.col("line")))
+    templates = Templates(pieces_of(console.matching(MAY_BE_A_TOTAL).with_columns(row=pl.col("line")), needs_cue=False))
     statements = list(statements_of(templates.joined()))
     ends = [max(c.at.lines[-1] for c in one.curves if c.grain != "run" and c.at.lines is not None) for one in segments]
     limits = [*(segment.first_line or 0 for segment in segments[1:]), float("inf")]

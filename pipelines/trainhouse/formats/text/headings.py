@@ -18,8 +18,9 @@ STATUS = r"(?i)^(?:start|beg|complet|finish|done|stop|end|time|loss|acc|epoch|sa
 def announced_names(console: Console, segments: list[Segment]) -> list[str | None]:
     """From a line such as `Model: LSTM` above each run, if every run has a different one."""
     nearby = [(segment.first_line or 0) - distance for segment in segments for distance in range(REACH_LINES)]
-    rows = console.scan(lambda rows: rows.filter(np.isin(rows["line"].to_numpy(), nearby))).select("line", "text")
-    announced = ((line, re.match(ANNOUNCEMENT, text)) for line, text in rows.iter_rows())
+    chunks = console.chunks(lambda text, first, last: any(first <= line <= last for line in nearby))
+    near = (rows.filter(np.isin(rows["line"].to_numpy(), nearby)).select("line", "text") for rows in chunks)
+    announced = ((line, re.match(ANNOUNCEMENT, text)) for rows in near for line, text in rows.iter_rows())
     found = [(line, name[1]) for line, name in announced if name and not re.match(STATUS, name[1])]
     ends = [0, *(segment.last_line or 0 for segment in segments)]
     above = [

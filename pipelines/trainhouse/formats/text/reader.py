@@ -12,7 +12,7 @@ from trainhouse.formats.text.documents import may_be_a_log
 from trainhouse.formats.text.headings import announced_names
 from trainhouse.formats.text.lists import listed_history
 from trainhouse.formats.text.parsing import statements_of
-from trainhouse.formats.text.templates import Template, Templates
+from trainhouse.formats.text.templates import Template, Templates, pieces_of
 from trainhouse.interpret.fields import merged
 from trainhouse.interpret.motion import is_constant
 from trainhouse.interpret.segments import interpret
@@ -31,25 +31,30 @@ PROGRESS = (
 
 def read(log: LogFile) -> Reading:
     """A long file is read on only if its opening gives a run, so that a data set is not read through."""
-    whole, templates = WholeRows(log.console), Templates(needs_cue=True)
+    whole, templates = WholeRows(log.console), Templates()
     context = Context(split=split_of_path(log.location))
     sample, untested = log.console.sample, OPENING_BYTES
     commas = "," in sample and len(re.findall(r"[:= ](?:0,\d\d|\d+,\d{4})", sample))
     has_decimal_commas = commas and commas > len(re.findall(r"\d\.\d", sample))
-    for rows in whole:
+    for size, pieces in whole.parsed(_parsed, bool(has_decimal_commas)):
         if untested <= 0:
             if not _amid_free_text(templates.joined(), context):
                 return Reading()
             untested = limits.MAX_FILE_BYTES
-        untested -= int(rows["text"].str.len_bytes().sum())
-        templates.add(
-            rows.with_columns(pl.col("text").str.replace_all(r"(\d),(\d)", "$1.$2")) if has_decimal_commas else rows
-        )
+        untested -= size
+        templates.add(pieces)
     segments = _amid_free_text(templates.joined(), context)
     if 1 < len(segments) <= MOST_ANNOUNCED_RUNS and not segments[0].facts.name:
         for segment, name in zip(segments, announced_names(log.console, segments), strict=True):
             segment.facts.offer(name=name)
     return whole.reading(segments)
+
+
+def _parsed(rows: pl.DataFrame, has_decimal_commas: bool) -> tuple[int, list[Template]]:
+    size = int(rows["text"].str.len_bytes().sum())
+    if has_decimal_commas:
+        rows = rows.with_columns(pl.col("text").str.replace_all(r"(\d),(\d)", "$1.$2"))
+    return size, pieces_of(rows, needs_cue=True)
 
 
 def _amid_free_text(templates: list[Template], context: Context) -> list[Segment]:

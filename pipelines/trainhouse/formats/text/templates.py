@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -52,19 +53,14 @@ class Template:
 
 
 class Templates:
-    """Collects the templates of a file that is read a chunk at a time."""
+    """Joins the templates of a file that is read a chunk at a time."""
 
-    def __init__(self, needs_cue: bool) -> None:
-        self._needs_cue = needs_cue
+    def __init__(self, first: Iterable[Template] = ()) -> None:
         self._pieces: dict[str, list[Template]] = defaultdict(list)
+        self.add(first)
 
-    def add(self, rows: pl.DataFrame) -> None:
-        """Clean console rows, numbered in the column `row`."""
-        if rows["text"].estimated_size() > LONGEST_LINE:
-            rows = rows.filter(pl.col("text").str.len_bytes() <= LONGEST_LINE)
-        if (is_frame := rows["text"].str.starts_with(TRACEBACK_FRAME)).any():
-            rows = rows.filter(~(is_frame.shift(fill_value=False) & rows["text"].str.contains(CODE)))
-        for piece in self._of_chunk(rows) if len(rows) else ():
+    def add(self, pieces: Iterable[Template]) -> None:
+        for piece in pieces:
             is_common = len(piece.columns["row"]) >= COMMON_SHAPE_ROWS
             if piece.shape in self._pieces or len(self._pieces) < MOST_SHAPES or is_common:
                 self._pieces[piece.shape].append(piece)
@@ -74,32 +70,40 @@ class Templates:
             pieces[:] = [_joined(pieces)]
         return [replace(piece, shape=_with_slots(piece.shape)) for (piece,) in self._pieces.values()]
 
-    def _of_chunk(self, rows: pl.DataFrame) -> list[Template]:
-        shapes, numbers = shapes_and_numbers(rows["text"])
-        shape, size = pl.col("shape"), pl.col("size")
-        is_kept = ~shape.str.contains(f"{COMPLAINT}|^{TRACEBACK_FRAME}|^frame #")
-        if self._needs_cue:
-            is_figures = ((size > 1) | ~shape.str.contains(r"\pL{2}")) & shape.str.contains(rf"{MARK}|\bnan\b")
-            is_kept &= shape.str.to_lowercase().str.contains(CUE) | is_figures
-        by_shape = shapes.to_frame("shape").with_row_index("rows").lazy().group_by("shape", maintain_order=True)
-        groups = (
-            by_shape.agg("rows", size=pl.len().cast(pl.Int64))
-            .with_columns(end=size.cum_sum(), marks=shape.str.count_matches(MARK, literal=True), is_kept=is_kept)
-            .collect(engine="in-memory")
-        )
-        by_group, counts = groups["rows"].explode().to_numpy(), np.empty(len(rows), np.intp)
-        counts[by_group] = np.repeat(groups["marks"].to_numpy(), groups["size"].to_numpy())
-        firsts, groups = np.cumsum(counts) - counts, groups.filter("is_kept")
-        if len(groups) > MOST_SHAPES_PER_CHUNK:
-            groups = groups.sort("size", descending=True, maintain_order=True).head(MOST_SHAPES_PER_CHUNK)
-        columns, templates = _columns(rows), []
-        for text, end, length, marks in groups.select("shape", "end", "size", "marks").iter_rows():
-            own = by_group[end - length : end]
-            text, values = with_not_finite(text, numbers[firsts[own] + np.arange(marks)[:, None]])
-            if len(values) <= MOST_NUMBERS:
-                tidy, example = PADDING.sub("", " ".join(DRAWING.sub("", text).split())), rows.item(int(own[0]), "text")
-                templates.append(Template(tidy, example, {name: at[own] for name, at in columns.items()}, values))
-        return templates
+
+def pieces_of(rows: pl.DataFrame, needs_cue: bool) -> list[Template]:
+    """The templates of one chunk's clean rows, which are numbered in the column `row`."""
+    if rows["text"].estimated_size() > LONGEST_LINE:
+        rows = rows.filter(pl.col("text").str.len_bytes() <= LONGEST_LINE)
+    if (is_frame := rows["text"].str.starts_with(TRACEBACK_FRAME)).any():
+        rows = rows.filter(~(is_frame.shift(fill_value=False) & rows["text"].str.contains(CODE)))
+    if rows.is_empty():
+        return []
+    shapes, numbers = shapes_and_numbers(rows["text"])
+    shape, size = pl.col("shape"), pl.col("size")
+    is_kept = ~shape.str.contains(f"{COMPLAINT}|^{TRACEBACK_FRAME}|^frame #")
+    if needs_cue:
+        is_figures = ((size > 1) | ~shape.str.contains(r"\pL{2}")) & shape.str.contains(rf"{MARK}|\bnan\b")
+        is_kept &= shape.str.to_lowercase().str.contains(CUE) | is_figures
+    by_shape = shapes.to_frame("shape").with_row_index("rows").lazy().group_by("shape", maintain_order=True)
+    groups = (
+        by_shape.agg("rows", size=pl.len().cast(pl.Int64))
+        .with_columns(end=size.cum_sum(), marks=shape.str.count_matches(MARK, literal=True), is_kept=is_kept)
+        .collect(engine="in-memory")
+    )
+    by_group, counts = groups["rows"].explode().to_numpy(), np.empty(len(rows), np.intp)
+    counts[by_group] = np.repeat(groups["marks"].to_numpy(), groups["size"].to_numpy())
+    firsts, groups = np.cumsum(counts) - counts, groups.filter("is_kept")
+    if len(groups) > MOST_SHAPES_PER_CHUNK:
+        groups = groups.sort("size", descending=True, maintain_order=True).head(MOST_SHAPES_PER_CHUNK)
+    columns, templates = _columns(rows), []
+    for text, end, length, marks in groups.select("shape", "end", "size", "marks").iter_rows():
+        own = by_group[end - length : end]
+        text, values = with_not_finite(text, numbers[firsts[own] + np.arange(marks)[:, None]])
+        if len(values) <= MOST_NUMBERS:
+            tidy, example = PADDING.sub("", " ".join(DRAWING.sub("", text).split())), rows.item(int(own[0]), "text")
+            templates.append(Template(tidy, example, {name: at[own] for name, at in columns.items()}, values))
+    return templates
 
 
 def _columns(rows: pl.DataFrame) -> dict[str, Floats]:

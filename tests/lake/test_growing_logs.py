@@ -1,0 +1,200 @@
+"""A log that grew is parsed only where it is new, and comes out as if it were read for the first time."""
+
+import os
+import random
+import re
+import time
+
+import numpy as np
+import pytest
+import zstandard
+
+from building import write_files
+from lakes import ingest, run_ids, snapshot, stored_points
+from logs import losses, megatron
+from samples import CASES, case_name, log_files
+from trainhouse.formats.reading import console_text
+from trainhouse.formats.reading.kept import Kept
+from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.registry import read_log
+from trainhouse.ingest import growing, update
+from trainhouse.ingest.forgetting import Unwanted
+from trainhouse.options import BuildOptions
+from trainhouse.pipeline import open_build
+
+SECRET = "hf_aBcDeFgHiJkLmNoPqRsTuVwXyZ012345"
+DECLARED = "[[format]]\nname = 'mine'\nmatch = '*.dat'\npatterns = ['^at (?<step>\\d+) we have (?<{}>\\S+)']\n"
+
+
+def home_made(seed, first, last):
+    """Its clock passes midnight, and its lines quote a credential."""
+    return "".join(
+        f"[{(23 + step // 60) % 24:02}:{step % 60:02}:00] Epoch {step} | train loss: {loss:.4f} | token {SECRET}\n"
+        for step, loss in list(enumerate(losses(seed, last), 1))[first - 1 :]
+    )
+
+
+def two_ranks(seed, first, last):
+    records = list(enumerate(losses(seed, last), 1))[first - 1 :]
+    return "".join(f"[rank{rank}]: step {step} loss {loss:.4f}\n" for step, loss in records for rank in (0, 1))
+
+
+def declared(seed, first, last):
+    return "".join(
+        f"at {step} we have {loss:.4f}\n" for step, loss in list(enumerate(losses(seed, last), 1))[first - 1 :]
+    )
+
+
+def cut_into(monkeypatch, chars):
+    def small_blocks(log):
+        text = "".join(whole_blocks(log))
+        return (text[start : start + chars] for start in range(0, len(text), chars))
+
+    whole_blocks = LogFile.text_blocks
+    monkeypatch.setattr(LogFile, "text_blocks", small_blocks)
+    monkeypatch.setattr(console_text, "SMALLEST_CHUNK_CHARS", chars // 4)
+    monkeypatch.setattr(growing, "SMALLEST_KEPT_BYTES", 0)
+
+
+@pytest.fixture
+def cleaned(monkeypatch):
+    """The first line of each chunk that is cleaned."""
+    lines, clean = [], console_text.Cursor.clean
+    monkeypatch.setattr(console_text.Cursor, "clean", lambda at, text: lines.append(at.line) or clean(at, text))
+    return lines
+
+
+def read(content, location, kept=None):
+    """All of the reading, as text."""
+    log = LogFile.from_bytes(content, location)
+    log.kept = kept
+    with np.printoptions(threshold=10**9, floatmode="unique"):
+        found = read_log(log)
+        return found and (found[0].name, repr(found[1]))
+
+
+def held(build):
+    """What the lake holds of the files as they are now, without its ids."""
+    lake = build.lake
+    readings = [source.reading_id for source in lake.sources() if source.is_present]
+    points = stored_points(lake).join(lake.rows("curves", readings).select("curve_id"), on="curve_id")
+    tables = [lake.rows(table, readings) for table in ("segments", "curves", "events", "evidence", "findings")]
+    tables.append(points.sort("curve_id", "point_index"))
+    return [repr(table.drop("reading_id", "segment_id", "curve_id", strict=False).rows()) for table in tables]
+
+
+CONSOLES = [case for case in CASES if any(path.suffix in (".log", ".txt", ".out") for path in log_files(case))]
+
+
+@pytest.mark.parametrize("case", CONSOLES, ids=case_name)
+def test_each_sample_reads_the_same_after_its_start_was_read(case, tmp_path, monkeypatch):
+    path = max(log_files(case), key=lambda path: (path.suffix in (".log", ".txt", ".out"), path.stat().st_size))
+    content = path.read_bytes()
+    cut_into(monkeypatch, len(content) // 5 + 1)
+    read(content[: len(content) * 9 // 10], str(path), Kept(tmp_path))
+
+    assert read(content, str(path), Kept(tmp_path)) == read(content, str(path))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("writer", [megatron, home_made, two_ranks, declared])
+def test_a_log_that_grows_by_chance_is_held_as_a_fresh_build_holds_it(writer, seed, tmp_path, logs, monkeypatch):
+    chance, name = random.Random(seed), "train.dat" if writer is declared else "train.log"
+    stop = chance.randrange(50, 90)
+    whole = writer(seed, 1, stop) + "Segmentation fault\n" + writer(seed, stop - 20, 100) + writer(seed + 9, 1, 40)
+    cut_into(monkeypatch, len(whole) // chance.randrange(8, 14))
+    write_files(logs, {"trainhouse.toml": DECLARED.format("loss")})
+    ends = sorted(chance.sample(range(len(whole) // 3, len(whole)), 3))
+    middle = re.compile(r"\.\d").search(whole, len(whole) // 4).end()
+    rewritten = f"{whole[: middle - 1]}{(int(whole[middle - 1]) + 1) % 10}{whole[middle:]}"
+
+    for number, text in enumerate([*(whole[:end] for end in ends), whole, rewritten]):
+        write_files(logs, {name: text})
+        assert held(ingest(logs, tmp_path / "grown")) == held(ingest(logs, tmp_path / f"fresh{number}"))
+
+
+@pytest.fixture
+def grow(logs, warehouse, monkeypatch, cleaned):
+    """Builds a log of so many lines, and gives the number of chunks that had to be cleaned."""
+    cut_into(monkeypatch, 1000)
+
+    def build(lines, writer=home_made, name="train.log"):
+        cleaned.clear()
+        ingest(write_files(logs, {name: writer(1, 1, lines)}), warehouse)
+        return len(set(cleaned))
+
+    return build
+
+
+def test_only_the_first_chunk_and_the_new_ones_are_parsed(grow):
+    assert grow(200) > 15
+    assert grow(205) <= 4
+
+
+def test_another_reader_parses_all_again_and_the_old_entries_go(grow, warehouse, monkeypatch):
+    chunks, entries = grow(200), set(warehouse.glob(".trainhouse/parsed/*/*"))
+    monkeypatch.setattr(update, "reader_versions", lambda: {None: "the next release"})
+
+    assert grow(200) == chunks
+    assert entries
+    assert not any(entry.exists() for entry in entries)
+
+
+def test_edited_patterns_hold_for_the_whole_log(grow, logs, warehouse):
+    write_files(logs, {"trainhouse.toml": DECLARED.format("loss")})
+    grow(200, declared, "train.dat")
+
+    current = ingest(write_files(logs, {"trainhouse.toml": DECLARED.format("val_loss")}), warehouse)
+
+    assert current.inputs["run_series"]["label"].to_list() == ["val_loss"]
+    assert current.inputs["run_curves"]["point_count"].to_list() == [200]
+
+
+@pytest.mark.parametrize("damage", [lambda old: b"", lambda old: old[:-9], lambda old: old[:-9] + b"?" + old[-8:]])
+def test_damaged_entries_are_made_again(grow, logs, warehouse, tmp_path, damage):
+    grow(200)
+    for entry in warehouse.glob(".trainhouse/parsed/*/*"):
+        entry.write_bytes(damage(entry.read_bytes()))
+
+    assert grow(205) > 15
+    assert held(ingest(logs, warehouse)) == held(ingest(logs, tmp_path / "fresh"))
+
+
+def test_an_entry_that_would_call_a_function_is_made_again(tmp_path):
+    kept = Kept(tmp_path).under("chunk")
+    kept.or_made(lambda: os.getcwd)
+
+    assert kept.or_made(lambda: "anew") == "anew"
+    assert kept.or_made(lambda: "once more") == "anew"
+
+
+def test_entries_show_nothing_of_the_log(grow, warehouse):
+    grow(200)
+    entries = snapshot(warehouse / ".trainhouse/parsed").values()
+
+    assert entries
+    for content in entries:
+        assert SECRET.encode() not in content
+        with pytest.raises(zstandard.ZstdError):
+            zstandard.decompress(content)
+
+
+def test_entries_go_when_the_log_has_rested_and_are_not_made_again(grow, logs, warehouse):
+    grow(200)
+    (folder,) = warehouse.glob(".trainhouse/parsed/*")
+    write_files(logs, {"train.log": home_made(1, 1, 205)})
+    for path in (folder, logs / "train.log"):
+        os.utime(path, (long_ago := time.time() - growing.KEPT_SECONDS - 60, long_ago))
+
+    assert ingest(logs, warehouse).changes.files_read == 1
+    assert not folder.exists()
+
+
+def test_entries_go_when_a_run_is_forgotten(grow, logs, warehouse):
+    grow(200)
+    ((name, run_id),) = run_ids(ingest(logs, warehouse)).items()
+
+    with open_build(BuildOptions((), str(warehouse))) as current:
+        current.forget([Unwanted("run", run_id, name)])
+
+    assert not list(warehouse.glob(".trainhouse/parsed/*"))
