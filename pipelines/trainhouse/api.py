@@ -1,6 +1,7 @@
 """Building from Python. The readers, the models and Dagster are imported only once there is work for them."""
 
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from trainhouse.unchanged import LastBuild
 if TYPE_CHECKING:
     from trainhouse.ingest.forgetting import Unwanted
     from trainhouse.lake.annotations import Annotation
+    from trainhouse.pipeline import Build
 
 ANNOTATION_WAIT_SECONDS = 60  # under `serve` a build is often under way
 PathLike = str | os.PathLike[str]
@@ -52,12 +54,11 @@ def build(
 
 def forget(unwanted: list["Unwanted"], warehouse: PathLike = "warehouse") -> None:
     """Remove these from the lake, and publish a warehouse made anew, so that no trace of them stays in the file."""
-    from trainhouse.definitions.one_shot import materialize
     from trainhouse.pipeline import open_build
 
     with open_build(BuildOptions((), os.fspath(warehouse), rebuild=True)) as current:
         current.unwanted = unwanted
-        materialize(current)
+        _materialize(current)
 
 
 def annotate(annotations: list["Annotation"], warehouse: PathLike = "warehouse") -> None:
@@ -77,12 +78,11 @@ def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done,
         if counts := last.counts_if_unchanged():
             return BuildResult(folder.database, **counts)
 
-        from trainhouse.definitions.one_shot import materialize
         from trainhouse.pipeline import start_build
 
         with start_build(folder, options, on_progress) as current:
             current.listing = last.listing
-            materialize(current)
+            _materialize(current)
         assert current.changes
         sources = current.lake.catalog("sources")
         counts = {
@@ -94,3 +94,13 @@ def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done,
         }
         last.note(counts, sources)
         return BuildResult(folder.database, **counts)
+
+
+def _materialize(current: "Build") -> None:
+    if "dagster" not in sys.modules and not current.options.scheduler:  # two threads' imports, with Dask's, may clash
+        from trainhouse.head_start import work_while_dagster_loads
+
+        work_while_dagster_loads(current)
+    from trainhouse.definitions.one_shot import materialize
+
+    materialize(current)

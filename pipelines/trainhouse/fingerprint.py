@@ -1,5 +1,6 @@
 """Notice that the code changed, so that an upgrade re-derives what it affects."""
 
+import os
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -13,8 +14,13 @@ PLUGIN_GROUP = "trainhouse.formats"  # the entry points of other packages' reade
 
 def source_files(places: Iterable[Path]) -> list[Path]:
     """The code and data in these files and folders."""
-    paths = (path for place in places for path in (sorted(place.rglob("*.*")) if place.is_dir() else [place]))
-    return [path for path in paths if path.suffix in {".py", ".sql", ".yaml", ".toml", ".csv"}]
+    paths = (path for place in places for path in (_files_below(place) if place.is_dir() else [str(place)]))
+    return [Path(path) for path in paths if path.endswith((".py", ".sql", ".yaml", ".toml", ".csv"))]
+
+
+def _files_below(place: Path) -> list[str]:
+    """As text, since `rglob` takes five times as long."""
+    return sorted(f"{folder}/{name}" for folder, _, names in os.walk(place) for name in names)
 
 
 def fingerprint(places: Iterable[Path]) -> str:

@@ -70,6 +70,8 @@ class Build:
     changes: Changes | None = None
     modelled: Modelled = field(default_factory=Modelled)
     is_published: bool = False
+    is_described: bool = True
+    """Whether the assets report each table's rows and columns. Of no use where Dagster keeps no events."""
     _runner: Runner | None = None
     _draft_started: Future[None] | None = None
 
@@ -85,7 +87,9 @@ class Build:
         self.publish()
 
     def ingest(self) -> Changes:
-        """Read new and changed logs into the lake."""
+        """Read new and changed logs into the lake, once in a build."""
+        if self.changes:
+            return self.changes
         if self.unwanted:
             self.forget(self.unwanted)
         self.on_progress("Listing files", 0, 0)
@@ -131,7 +135,6 @@ class Build:
         if per_run:
             self.runner.make_per_run(per_run, partitions, partial(self.on_progress, "Modelling runs"))
         self.runner.make_whole(wanted - per_run)
-        self.runner.count_rows(names)
 
     def check(self, checks: Collection[Check]) -> None:
         self.runner.check(checks)
@@ -261,9 +264,7 @@ class Build:
             "seconds": None if outcome == "interrupted" else round(time.monotonic() - self.started, 3),
             "outcome": outcome,
             "message": message,
-            "runs_modelled": self.modelled.runs_modelled
-            if self.modelled.row_counts or self.modelled.rows_made
-            else None,
+            "runs_modelled": self.modelled.runs_modelled if self.modelled.row_counts or self.modelled.seconds else None,
             **(asdict(self.changes) if self.changes else {}),
         }
         earlier = self.lake.catalog("builds").filter(pl.col("build_id") != self.build_id)

@@ -2,6 +2,7 @@ import dagster as dg
 import duckdb
 
 from trainhouse.definitions.assets import ASSETS
+from trainhouse.modeling.checks import load_checks
 from trainhouse.modeling.models import load_models, tables_in
 
 SPECS = {spec.key.to_user_string(): spec for asset in ASSETS for spec in asset.specs}
@@ -23,6 +24,13 @@ def test_the_lineage_is_what_duckdb_finds_in_each_model():
         parsed = {name: tables_in(model.sql, connection) for name, model in load_models().items()}
 
     assert {name: model.depends_on for name, model in load_models().items()} == parsed
+
+
+def test_a_check_waits_for_every_model_that_duckdb_finds_in_it():
+    with duckdb.connect() as connection:
+        parsed = {check: {check.model, *tables_in(check.sql, connection)} for check in load_checks()}
+
+    assert [check for check, names in parsed.items() if check.models_read != names & load_models().keys()] == []
 
 
 def test_every_check_blocks_the_warehouse():

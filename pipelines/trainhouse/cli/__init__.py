@@ -62,7 +62,7 @@ def create_app() -> typer.Typer:
 
 def main() -> None:
     # Imports and matching make many objects that all stay alive; collecting as often as usual only costs time.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(500_000, 4, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and its threads spin
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -99,7 +99,10 @@ def _make_selected(context: dg.AssetExecutionContext, build: Build, partitions: 
     selected = {key.to_user_string() for key in context.selected_asset_keys}
     models = [model for name, model in load_models().items() if name in selected]
     build.make(selected, partitions)
-    columns = build.runner.column_types()
+    columns = {}
+    if build.is_described:
+        build.runner.count_rows(selected)
+        columns = build.runner.column_types()
     for model in models:
         yield _materialization(build, model, columns.get(model.name, {}))
     keys = {(key.asset_key.to_user_string(), key.name) for key in context.selected_asset_check_keys}

@@ -7,16 +7,16 @@ import polars as pl
 
 from trainhouse.ingest.moves import former_places, moved_roots
 from trainhouse.ingest.update import EXCLUDED
-from trainhouse.lake.catalog import Lake, source_frame, sources_of
+from trainhouse.lake.catalog import Lake, source_frame
 from trainhouse.lake.sources import Source
-from trainhouse.matching.run_settings import settings_tree
+from trainhouse.matching.run_settings import settings_among, settings_tree
 from trainhouse.settings.scope import SettingsTree
 
 
 def shown_and_hidden(lake: Lake) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sources as the warehouse sees them, where an excluded one has no reading; and the excluded as they are."""
     rows = lake.catalog("sources")
-    now = settings_tree(sources_of(rows.drop_nulls("settings")))
+    now = settings_among(rows)
     if not now.has_exclusions:
         return rows, rows.clear()
     sources = lake.sources()

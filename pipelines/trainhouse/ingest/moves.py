@@ -45,7 +45,7 @@ def former_places(lake: Lake, sources: list[Source], wanted: list[Source]) -> di
 
 def with_bills_moved(lake: Lake, rows: pl.DataFrame) -> pl.DataFrame:
     """The versions of a bill or export in all its places as versions of one file, so that a correction reaches them."""
-    spending = rows.filter(pl.col("reading_id").is_in(lake.spend_readings(rows["reading_id"]).implode()))
+    spending = lake.with_spend(rows)
     latest = rows.join(spending, on="location", how="semi").sort("location", "version").unique("location", keep="last")
     if not (left := sources_of(latest.drop_nulls("gone_in"))):
         return rows

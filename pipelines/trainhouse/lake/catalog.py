@@ -146,10 +146,10 @@ class Lake:
             self._scans[name] = conform(self.store.scan_frame(name), SHARD_TABLES[table])
         return self._scans[name]
 
-    def spend_readings(self, reading_ids: Iterable[int | None]) -> pl.Series:
+    def with_spend(self, sources: pl.DataFrame) -> pl.DataFrame:
         """Those of them that hold jobs or bill lines."""
-        held = pl.concat(self.scan(table, reading_ids).select("reading_id") for table in SPEND_TABLES)
-        return held.unique().collect().to_series()
+        held = pl.concat(self.scan(table, sources["reading_id"]).select("reading_id") for table in SPEND_TABLES)
+        return sources.filter(pl.col("reading_id").is_in(held.unique().collect().to_series().implode()))
 
     def sources(self) -> list[Source]:
         return sources_of(self.catalog("sources"))

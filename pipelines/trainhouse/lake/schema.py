@@ -12,6 +12,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from trainhouse.records import BILL_LINE, Job, RunFacts
+from trainhouse.records.arrow import series_of
 
 FORMAT_VERSION = 2
 # What format 1 called these tables and columns. Its files stay as they are, and are renamed as they are read.
@@ -49,7 +50,7 @@ def frame_of(rows: Iterable[Mapping[str, Any]], schema: Schema) -> pl.DataFrame:
 def frame_of_columns(values: Mapping[str, list[Any]], schema: Schema) -> pl.DataFrame:
     # Arrow takes in lists of lists some thirty times as fast as polars does.
     nested = pl.Schema({name: dtype for name, dtype in schema.items() if dtype == pl.List}).to_arrow()
-    lists = {field.name: pl.Series(pa.array(values[field.name], field.type)) for field in nested}
+    lists = {field.name: series_of(pa.array(values[field.name], field.type)) for field in nested}
     return pl.DataFrame({**values, **lists}, schema=schema, strict=False)
 
 

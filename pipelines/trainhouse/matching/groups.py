@@ -19,7 +19,7 @@ from trainhouse.matching.keys import KEYS, hashed, keys_row
 from trainhouse.matching.lookalikes import lookalikes
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import folders_above
-from trainhouse.matching.run_settings import SHARED_SECTIONS, settings_tree
+from trainhouse.matching.run_settings import SHARED_SECTIONS, settings_among
 from trainhouse.matching.same_values import Crowds, Surroundings, crowd_digits, may_be_alike
 from trainhouse.matching.segments import StoredSegment, load_segments
 
@@ -48,7 +48,7 @@ class Groups:
         self._lake = lake
         self._at_once = max(memory_bytes // BYTES_PER_FILE, 2)
         self._loaded: Mapping[int, list[StoredSegment]] = {}
-        self.tree = settings_tree(sources_of(sources.drop_nulls("settings")))
+        self.tree = settings_among(sources)
         self._sources, self._segments = _numbered(lake, sources)
         settings = [(f.location, f.is_present, f.settings.model_dump(exclude=SHARED_SECTIONS)) for f in self.tree.files]
         files = self._sources.select("file", state=pl.struct("state", pl.lit(hashed((settings,)), pl.UInt64)).hash())

@@ -4,8 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+import polars as pl
+
+from trainhouse.lake.catalog import sources_of
 from trainhouse.lake.sources import Source
 from trainhouse.matching.partition import Key
 from trainhouse.matching.runs import Run
@@ -41,10 +45,21 @@ def run_files(run: Run) -> list[RunFile]:
 
 def settings_tree(sources: list[Source]) -> SettingsTree:
     return SettingsTree(
-        SettingsFile(source.location, Settings.model_validate_json(source.settings), source.is_present)
+        SettingsFile(source.location, _parsed(source.settings), source.is_present)
         for source in sources
         if source.settings is not None
     )
+
+
+def settings_among(sources: pl.DataFrame) -> SettingsTree:
+    """As `settings_tree`, for rows of the catalog."""
+    return settings_tree(sources_of(sources.drop_nulls("settings")))
+
+
+@lru_cache(maxsize=4096)
+def _parsed(settings: str) -> Settings:
+    """Each stage of a build asks for them."""
+    return Settings.model_validate_json(settings)
 
 
 def runs_called(

@@ -1,11 +1,10 @@
 """Checks that run before publishing. Each is a query for bad rows: from a model's YAML, or a file in sql/checks."""
 
-import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from trainhouse.fingerprint import SQL_FOLDER
-from trainhouse.modeling.models import Model, load_models
+from trainhouse.modeling.models import Model, load_models, names_read
 
 
 @dataclass(frozen=True)
@@ -15,9 +14,9 @@ class Check:
     description: str
     sql: str
 
-    @property
+    @cached_property
     def models_read(self) -> set[str]:
-        return {self.model, *re.findall(r"\b(?:from|join)\s+(\w+)", self.sql)} & load_models().keys()
+        return {self.model, *names_read(self.sql)} & load_models().keys()
 
 
 @cache

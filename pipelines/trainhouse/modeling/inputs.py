@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from trainhouse.hardware import accelerator_family, canonical_accelerator
-from trainhouse.lake.catalog import Lake, sources_of
+from trainhouse.lake.catalog import Lake
 from trainhouse.lake.schema import columns, frame_of, schema_of
 from trainhouse.lake.sources import short_id
-from trainhouse.matching.run_settings import settings_tree
+from trainhouse.matching.run_settings import settings_among
 from trainhouse.matching.runs import Run
 from trainhouse.matching.series import name_series
 from trainhouse.modeling.job_inputs import job_inputs, path_job_ids
@@ -71,7 +71,7 @@ def run_inputs(lake: Lake, runs: list[Run], tree: SettingsTree) -> Inputs:
 
 
 def shared_inputs(lake: Lake, sources: pl.DataFrame) -> Inputs:
-    tree = settings_tree(sources_of(sources.drop_nulls("settings")))
+    tree = settings_among(sources)
     shown = sources.with_columns(
         *(_redacted(sources[name]) for name in ("root", "path")), has_forgotten_runs=pl.col("forgotten").list.len() > 0
     ).drop("settings", "forgotten")

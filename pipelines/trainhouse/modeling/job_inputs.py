@@ -15,7 +15,7 @@ from trainhouse.settings.scope import SettingsTree
 
 
 def job_inputs(lake: Lake, sources: pl.DataFrame, tree: SettingsTree) -> dict[str, pl.DataFrame]:
-    spending = sources.filter(pl.col("reading_id").is_in(lake.spend_readings(sources["reading_id"]).implode()))
+    spending = lake.with_spend(sources)
     versions = sources_of(sources.join(spending, on="location", how="semi"))
     jobs, bill_lines = lake.rows("jobs", spending["reading_id"]), _bill_lines(lake, versions)
     outputs = sources.filter(pl.any_horizontal(pl.col("path").str.ends_with(suffix) for suffix in CONSOLE_SUFFIXES))

@@ -13,7 +13,7 @@ from trainhouse.matching.outlines import named_runs, outlines_and_settings, sett
 from trainhouse.matching.runs import Run
 from trainhouse.matching.whole_lake import match_groups
 from trainhouse.modeling.inputs import RUN_INPUTS, SHARED_INPUTS, Inputs, accelerator_names, run_inputs, shared_inputs
-from trainhouse.modeling.session import load_frame
+from trainhouse.modeling.session import fetch_frame, load_frame
 
 
 class StagedInputs:
@@ -97,8 +97,7 @@ class StagedInputs:
             self._connection.unregister("arriving")
 
     def _read(self, name: str, columns: str = "*") -> pl.DataFrame:
-        frame: pl.DataFrame = self._connection.sql(f"select {columns} from stage.main.{name}").pl()
-        return frame
+        return fetch_frame(self._connection, f"select {columns} from stage.main.{name}")
 
     def _execute(self, sql: str, *parameters: object) -> list[tuple[str, ...]]:
         return self._connection.execute(sql, parameters).fetchall()

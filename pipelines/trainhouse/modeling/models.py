@@ -75,14 +75,15 @@ def with_upstream(names: Iterable[str]) -> list[Model]:
 def _load(path: Path) -> Model:
     sql = path.read_text("utf-8").strip()
     described = yaml.load(path.with_suffix(".yaml").read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return Model(name=path.stem, layer=path.parent.name, sql=sql, depends_on=_names_read(sql), **described)
+    return Model(name=path.stem, layer=path.parent.name, sql=sql, depends_on=names_read(sql), **described)
 
 
-def _names_read(sql: str) -> tuple[str, ...]:
-    """As `tables_in`, for SQL in the shipped style. Parsing all models would add a tenth to a small build."""
+def names_read(sql: str) -> tuple[str, ...]:
+    """As `tables_in`, for the shipped models and checks, which that would take a tenth of a small build to parse."""
     code = re.sub(r"--.*|'[^']*'|distinct from", "", sql)
     read = re.findall(r"\b(?:from|join)\s+(\w+)\b(?!\s*[(.])", code)
-    return tuple(sorted(set(read) - set(re.findall(r"(\w+)(?:\([\w, ]+\))? as (?:not )?(?:materialized )?\(", code))))
+    ctes = re.findall(r"\s(\w++)(?:\([\w, ]+\))? as (?:not )?(?:materialized )?\(", code)
+    return tuple(sorted(set(read) - set(ctes)))
 
 
 def tables_in(sql: str, connection: duckdb.DuckDBPyConnection) -> tuple[str, ...]:

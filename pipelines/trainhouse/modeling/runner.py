@@ -17,7 +17,7 @@ from trainhouse.modeling.checks import Check, quoted
 from trainhouse.modeling.inputs import RUN_INPUTS
 from trainhouse.modeling.models import Model, load_models
 from trainhouse.modeling.run_state import RunState
-from trainhouse.modeling.session import empty_batch, load_frame
+from trainhouse.modeling.session import empty_batch, fetch_frame, load_frame
 from trainhouse.modeling.statements import BAD_ROWS_SHOWN, Done, Statement, Statements, checking, run_statements
 from trainhouse.modeling.stored import (
     DataVersions,
@@ -142,9 +142,8 @@ class Runner:
 
     def _batches(self, run_ids: list[str]) -> Iterator[list[str]]:
         """Runs in the order of the lake, as many at a time as fit in memory."""
-        sizes = self.connection.sql(
-            "select run_id, sum(point_count)::bigint, min(curve_id) as curve_id from stage.main.run_curves group by all"
-        ).pl()
+        query = "select run_id, sum(point_count)::bigint, min(curve_id) as curve_id from stage.run_curves group by all"
+        sizes = fetch_frame(self.connection, query)
         runs = pl.DataFrame({"run_id": run_ids}, schema={"run_id": pl.String}).join(sizes, on="run_id", how="left")
         batch: list[str] = []
         filled = 0

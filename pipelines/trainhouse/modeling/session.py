@@ -76,6 +76,11 @@ def load_frame(connection: duckdb.DuckDBPyConnection, table: str, frame: pl.Data
     connection.unregister("arriving")
 
 
+def fetch_frame(connection: duckdb.DuckDBPyConnection, query: str) -> pl.DataFrame:
+    """As a relation's `pl`, which imports pyarrow.compute."""
+    return pl.DataFrame(connection.sql(query))
+
+
 def expose_points(connection: duckdb.DuckDBPyConnection, files: list[str]) -> None:
     if not files:
         load_frame(connection, "memory.main.no_points", conform(pl.DataFrame(), POINT_SCHEMA).clear())

@@ -1,11 +1,11 @@
 """Cut a buffer into a column, with no Python object for each piece."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from trainhouse.records.arrow import series_of
 
 
 def pieces(data: NDArray[np.uint8], starts: NDArray[np.int64], ends: NDArray[np.int64]) -> tuple[pl.Series, pl.Series]:
@@ -13,7 +13,6 @@ def pieces(data: NDArray[np.uint8], starts: NDArray[np.int64], ends: NDArray[np.
     cuts = np.concatenate([[0], np.column_stack([starts, ends]).ravel(), [len(data)]])
     array = pa.Array.from_buffers(pa.large_binary(), len(cuts) - 1, [None, pa.py_buffer(cuts), pa.py_buffer(data)])
     array.validate(full=True)
-    # Handed the array itself, polars imports pyarrow.compute, which takes longer than reading most folders.
-    column = pl.Series(values=SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__))
+    column = series_of(array)
     is_stretch = pl.Series(np.arange(len(column)) & 1 == 1)
     return column.filter(is_stretch), column.filter(~is_stretch)
