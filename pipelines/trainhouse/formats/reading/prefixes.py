@@ -6,7 +6,7 @@ from itertools import pairwise
 
 FRACTION = r"(?:\.[0-9]+|[,:][0-9]{3}(?:[0-9]{3})?)?"
 TIME = rf"[0-9]{{1,2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
-STAMP = rf"[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}[ T_-][0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
+STAMP = rf"[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}[ T_:,-][0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
 MONTH_NAME = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 SHORT_DATE = r"[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?"
 NAMED_DATE = (
@@ -27,7 +27,7 @@ MODULE = r"(?:root|__[a-z]+__|[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)
 PLACE = rf"(?:{NAME}(?::{NAME})?:[0-9]+(?::{NAME})?|{NAME}\.py(?:[ :(\[]+(?:line:? ?)?[0-9]+[)\]]?)?)"
 SOURCE = rf"(?:{MODULE}|{NAME}\.py:[0-9]+|{NAME}:{NAME}:[0-9]+)"
 GAP = r"[ \t]*(?:[-|:]{1,2}[ \t]+|[|:][ \t]*)?"
-BEFORE_LEVEL = rf"(?:(?:\[(?:{PLACE}|{NAME}|[0-9]+)\]|\({PLACE}\)){GAP}|(?:{PLACE}|{NAME}|[0-9]+) *[-|:] *|{SOURCE} +)"
+BEFORE_LEVEL = rf"(?:(?:\[(?:{PLACE}|{NAME}|[0-9]+)\]|\({PLACE}\)){GAP}|(?:{PLACE}|{NAME}|[0-9]+) *[-|:] *|(?:{SOURCE}|P[0-9]+) +|{NAME}\t)"
 LEVEL_FIELD = rf"(?:\[ *{LEVEL} *\]{GAP}|{LEVEL}(?: *[|:]| +-+ |-|[ \t]|$))[ \t]*"
 AFTER_LEVEL = (
     rf"(?:\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}|{SOURCE} *(?:- |\||: )|{NAME}\.py: *[0-9]+:? )"
@@ -53,6 +53,7 @@ LOGGERS = (
     rf"(?:\[{WHEN}\]{GAP}|{WHEN}(?:[ \t]*[|:][ \t]*|[ \t]+-+[ \t]+|[ \t]+|$))"
     rf"(?:{BEFORE_LEVEL}{{0,3}}{LEVEL_FIELD}{AFTER_LEVEL}?)?",
     rf"{WHEN}-{BEFORE_LEVEL}{{0,2}}{LEVEL_FIELD}",
+    rf"\[{WHEN}:{LEVEL}:[A-Za-z0-9_.:]*\]",
     rf"{LEVEL}:(?:{MODULE}|tensorflow|absl|[a-z_]+):(?:[ \t]|$)|{LEVEL}:(?:{MODULE}|tensorflow|absl):",
     rf"(?:\({PLACE}\): |{MODULE} - )?{LEVEL_FIELD}{AFTER_LEVEL}?",
     rf"{NAME}:{NAME}:[0-9]+ - ",  # loguru

@@ -12,7 +12,7 @@ from trainhouse.formats.text.values import Value, values_in
 from trainhouse.interpret.motion import is_whole
 from trainhouse.interpret.statements import is_metric
 from trainhouse.records import Split
-from trainhouse.vocabulary import Word, counter_word, split_of, understand, understand_time, words
+from trainhouse.vocabulary import Word, counter_word, kinds, split_of, understand, understand_time, words
 
 COUNTER_AFTER = re.compile(r"(?:-?(?:st|nd|rd|th))?[ -]?(?:training |train )?([^\W\d]+)(?:\(s\))?")
 SPLIT_AFTER = re.compile(r" ?[(\[]([^\W\d]+)[)\]]| on (?:the )?([^\W\d]+)")
@@ -104,7 +104,8 @@ def _labelled(value: Value, context: str, label: str, earlier: list[Named], is_l
         return Named(value, label)
     label = labels.without_filler(label)
     unit = labels.unit_after(value.after)
-    if unit and (is_last or value.after[len(unit) + 1 :].strip() or not label or understand_time(label)):
+    wants_a_unit = not label or understand_time(label) or "rate" in kinds(label, "mark")
+    if unit and (is_last or value.after[len(unit) + 1 :].strip() or wants_a_unit):
         label = label if understand(label).quantity else f"{label} {unit}".strip()
         return Named(value, label, takes_after=value.after.find(unit) + len(unit))
     if (suffix := SPLIT_AFTER.match(value.after)) and labels.is_only_a_split(split := suffix[1] or suffix[2]):

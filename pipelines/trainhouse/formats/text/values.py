@@ -10,7 +10,7 @@ import numpy as np
 
 from trainhouse.formats.reading.durations import SLOT, Terms, amounts_at, clock_at
 from trainhouse.formats.text.templates import Template
-from trainhouse.interpret.motion import is_whole
+from trainhouse.interpret.motion import is_whole, mostly
 from trainhouse.interpret.timers import are_times_of_day
 from trainhouse.records import Floats
 from trainhouse.vocabulary import kinds, understand_time
@@ -23,8 +23,9 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text.replace("#", SLOT))
 
 
-DATE_AND_TIME = _pattern(r"#[-/年]#[-/月]#日?[ T_,-]*#[:-]#(?:[:-]#(?:[,:]#)?)?")
+DATE_AND_TIME = _pattern(r"#[-/年]#[-/月]#日?[ T_,:-]*#[:-]#(?:[:-]#(?:[,:]#)?)?")
 DAY_TIME_AND_YEAR = _pattern(r"# #:#:#(?P<year>(?: [A-Z]{2,5})? #(?=[ \]:)]|$))?")
+DAY_AND_TIME = _pattern(r"#/# #:#:#(?=\])")  # `[14/05 10:02:11]`
 MONTH_BEFORE = re.compile(rf"\b({'|'.join(MONTHS)})[a-z]* $")
 # Before a time of day: `begins (14:20:05)`, `End time: 14:31:45`, `finished at 14:31:45`
 TIME_OF_DAY = re.compile(
@@ -89,6 +90,9 @@ def _moment(template: Template, start: int) -> Span | None:
         day, *time = _parts(template, found[0])
         year = time.pop() if found["year"] else np.zeros(1)
         month = np.full(len(day), MONTHS.index(month_name[1]) + 1.0)
+    elif shape[:start].endswith("[") and (found := DAY_AND_TIME.match(shape, start)):
+        month, day, *time = _parts(template, found[0])
+        year = np.zeros(1)
     else:
         return None
     if year.min() < 1970:
@@ -147,6 +151,8 @@ def _group(template: Template, start: int) -> Span:
             break
         parts.append(reduce(lambda high, low: high * 1000 + low, groups))
         end = start + term.end()
+    if len(parts) == 2 and _is_epoch_and_batch(*parts):
+        return end, "list", parts, None
     if len(parts) > 1:
         return end, "ratio", parts, None
     if re.match(r"[kK]\b", shape[end:]):
@@ -157,3 +163,8 @@ def _group(template: Template, start: int) -> Span:
 def _are_thousands(groups: list[Floats], example: str) -> bool:
     whole = groups[:-1] if re.search(r"[ :=]\d{1,3}(?:,\d{3})+\.\d", example) else groups
     return all(map(is_whole, whole)) and groups[0].min() >= 1 and all(group.max() < 1000 for group in groups)
+
+
+def _is_epoch_and_batch(outer: Floats, inner: Floats) -> bool:
+    """In `Batch 3/200` the second number is no total if it rises while the first stands still."""
+    return is_whole(outer) and is_whole(inner) and mostly((np.diff(outer) == 0) & (np.diff(inner) > 0))
