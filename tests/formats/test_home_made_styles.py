@@ -41,7 +41,7 @@ class Style:
     percent: bool
     tensors: bool
     cumulative_time: bool
-    echoes: bool
+    restates: bool
     closing_test: bool
     line_end: str
 
@@ -114,7 +114,7 @@ def printed(style, runs):
             elapsed += epoch["seconds"]
             counter = style.epoch.format(n=index + style.first_epoch, total=len(run))
             lines += epoch_lines(style, counter, epoch, elapsed if style.cumulative_time else epoch["seconds"])
-            if style.echoes and index % 2 == 0:
+            if style.restates and index % 2 == 0:
                 lines.append([f"Saved new best model (val_loss={epoch['val_loss']:.4f})"])
         if style.closing_test:
             lines.append(["Final test loss: 0.1234", "Final test acc: 0.9876"])

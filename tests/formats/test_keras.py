@@ -93,6 +93,29 @@ def test_loop_around_fits_of_one_epoch_is_one_training(header):
     assert list(curve(segment, "loss").at.epochs) == [1, 2, 3]
 
 
+@pytest.mark.parametrize(("between", "total"), [("Total params: 610\n", 100), ("", 80)], ids=["model", "data"])
+def test_a_loop_of_fits_ends_at_another_model_or_other_data(between, total):
+    text = epoch(1, 1, 0.9) + epoch(1, 1, 0.8) + between + epoch(1, 1, 0.7, total) + epoch(1, 1, 0.6, total)
+
+    assert [curve(s, "loss").at.steps.tolist() for s in read_text(text)[1].segments] == [[100, 200], [total, 2 * total]]
+
+
+def test_a_loop_that_raises_the_first_and_the_last_epoch_is_one_training():
+    (segment,) = read_text(epoch(1, 1, 0.9) + epoch(2, 2, 0.8) + epoch(3, 3, 0.7))[1].segments
+
+    assert (curve(segment, "loss").at.epochs.tolist(), segment.facts.planned_epochs) == ([1, 2, 3], 3)
+
+
+def test_a_copy_that_lacks_the_first_header_is_one_fit():
+    (segment,) = read_text((epoch(1, 3, 0.9) + epoch(2, 3, 0.8)).partition("\n")[2])[1].segments
+
+    assert (curve(segment, "loss").values.tolist(), segment.facts.planned_epochs) == ([0.9, 0.8], 3)
+
+
+def test_a_fit_that_broke_off_after_its_first_epoch_is_a_launch():
+    assert losses(epoch(1, 5, 0.9) + epoch(1, 5, 0.8) + epoch(2, 5, 0.7)) == [[0.9], [0.8, 0.7]]
+
+
 def test_short_epoch_is_timed_by_its_steps():
     (segment,) = read_text(f"Epoch 1/2\n40/40 {BAR2} 0s 5ms/step - loss: 0.5000\n")[1].segments
 

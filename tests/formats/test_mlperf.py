@@ -129,7 +129,9 @@ def test_a_header_added_afterwards_with_no_time_is_read():
 
 
 def test_points_before_the_start_or_after_the_stop_are_off_the_clock():
-    (segment,) = segments(run("resnet", *(record(second, "tracked_stats", {"loss": 1}) for second in (1, 30, 90))))
+    (segment,) = segments(
+        run("resnet", *(record(second, "tracked_stats", {"loss": 1 / second}) for second in (1, 30, 90)))
+    )
 
     np.testing.assert_array_equal(curve(segment, "loss").at.timestamps, [np.nan, 1700000030, np.nan])
 

@@ -25,8 +25,6 @@ from trainhouse.interpret.scale import mark_outvoted_scale
 from trainhouse.interpret.timestamps import split_at_pauses, without_strays
 from trainhouse.records import Reading
 
-CONSOLE_TIERS = (Tier.CONSOLE, Tier.INCIDENTS)
-
 
 @cache
 def all_formats() -> tuple[Format, ...]:
@@ -61,15 +59,14 @@ def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Rea
     """None when the file is no log. Raises `RejectedFile` for a log that cannot be read."""
     is_json = is_only_json(log)
     for format_ in (*declared, *all_formats()):
-        is_console = format_.console_text or format_.tier in CONSOLE_TIERS
-        if is_json and is_console:
+        if is_json and format_.is_console:
             continue
         if format_.binary != log.is_text and format_.recognises(log) and (reading := _read(format_, log)):
             for curve in (curve for segment in reading.segments for curve in segment.curves):
                 mark_outvoted_scale(curve)
                 if curve.at.timestamps is not None:
                     curve.at = replace(curve.at, timestamps=without_strays(curve.at.timestamps))
-            if is_console:
+            if format_.is_console:
                 if format_.tier != Tier.DECLARED and quotes_a_log(log.console.sample, reading.segments):
                     return None
                 annotate(log.console, reading)

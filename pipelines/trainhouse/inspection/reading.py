@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from trainhouse.errors import UsageError
-from trainhouse.formats.reading.format import Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.registry import all_formats
 from trainhouse.ingest.listing import list_paths
@@ -22,8 +21,6 @@ from trainhouse.matching.whole_lake import match_lake
 from trainhouse.records import RunFacts
 from trainhouse.settings import FILE_NAME
 from trainhouse.settings.scope import SettingsTree, matches
-
-CONSOLE_TIERS = (Tier.CONSOLE, Tier.INCIDENTS)
 
 
 @dataclass(frozen=True)
@@ -133,4 +130,4 @@ def _declared(source: Source, tree: SettingsTree) -> list[str]:
 def _is_console_text(source: Source) -> bool:
     """Elsewhere a record may span lines, so a line without a point of its own says nothing."""
     shipped = next((format_ for format_ in all_formats() if format_.name == source.format), None)
-    return source.settings is None and (shipped is None or shipped.console_text or shipped.tier in CONSOLE_TIERS)
+    return source.settings is None and (shipped is None or shipped.is_console)

@@ -23,8 +23,12 @@ MOST_CLOSING_FIGURES = 5  # a lone line with `epochs` and more numbers than this
 
 def assign_epochs(statements: list[Statement], context: Context) -> bool:
     """Add `in_epoch` and `block`, if anything counts epochs."""
+    for statement in statements:
+        _place_by_clock(statement, context)
+    if any("at_epoch" in statement for statement in statements):
+        return False
     _nest_in_rounds(statements)
-    sources = _sources(statements) or _unnamed_sources(statements, context)
+    sources = _sources(statements, context) or _unnamed_sources(statements, context)
     for statement in statements:
         if statement not in sources:
             statement.columns.pop("epoch", None)
@@ -48,6 +52,23 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
     return True
 
 
+def _place_by_clock(statement: Statement, context: Context) -> None:
+    """Evaluations with a running clock, and epochs that may be rounded or count from either 0 or 1.
+
+    An epoch 0 that took next to no time is the untrained model. Of rows with one number, the last closes that epoch.
+    """
+    clock = next((values for m, values in statement.measures.items() if m.definition.timer == "cumulative"), None)
+    is_open = context.format and context.format.first_epoch is None and statement.defined_grain == "epoch"
+    if clock is None or not (is_open and statement.is_held_out and "epoch" in statement):
+        return
+    epochs = statement.columns["logged_epoch"] = statement.columns.pop("epoch")
+    if epochs[0] == 0 and is_whole(epochs):
+        epochs = epochs + (len(epochs) == 1 or clock[0] > np.nanmin(np.diff(clock)) / stride(epochs) / 2)
+    closes = is_last_of_its_kind(np.diff(epochs) != 0)
+    placed = np.interp(clock, np.append(0, clock[closes]), np.append(0, epochs[closes]))
+    statement.columns["at_epoch"] = np.where(closes, epochs, placed) if (np.diff(clock) > 0).all() else epochs
+
+
 def _nest_in_rounds(statements: list[Statement]) -> None:
     """Where rounds have results of their own, as in federated learning, the epochs inside them are only progress."""
     if any(Mark.ROUND in s.marks and "epoch" in s and s.has_results and counts_evenly(s["epoch"]) for s in statements):
@@ -57,14 +78,16 @@ def _nest_in_rounds(statements: list[Statement]) -> None:
                 statement.columns.pop("step", None)
 
 
-def _sources(statements: list[Statement]) -> list[Statement]:
+def _sources(statements: list[Statement], context: Context) -> list[Statement]:
     """The statements that count epochs. Not `epochs: 100` among the settings, or `no gain for 3 epochs`."""
     counting = [statement for statement in statements if "epoch" in statement and not statement.is_restated]
     if any(statement.has_results for statement in counting):  # then two bare numbers beside no result count nothing
         counting = [s for s in counting if s.has_results or Mark.UNNAMED_EPOCH not in s.marks]
     for statement in counting:
         if _is_looped(statement):
-            statement.columns["epoch"] = statement["epoch"] + np.arange(len(statement))
+            launches = np.searchsorted(context.start_rows, statement.rows, "right")
+            earlier_fits = np.arange(len(statement)) - np.searchsorted(launches, launches)
+            statement.columns["epoch"] = statement["epoch"] + earlier_fits
     rising = [statement for statement in counting if rises(statement["epoch"])]
     if not rising:
         return [statement for statement in counting if _names_the_only_epoch(statement, statements)]

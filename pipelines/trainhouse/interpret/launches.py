@@ -52,7 +52,7 @@ def with_launches(statements: list[Statement], context: Context) -> list[Stateme
     for statement in statements:
         if _starts_over_in_most_epochs(statement):
             del statement.columns["step"]
-    counted = _counted(statements)
+    counted = [] if context.is_one_launch else _counted(statements)
     folds = _folds(statements, counted)
     starts = _starts(counted, context, folds)
     # In a table the clock's column may be filled in other rows than the results'.
@@ -101,7 +101,8 @@ def _counted(statements: list[Statement]) -> list[Statement]:
         if not statement.has_results:
             return statement.counts_steps and statement.names_its_steps and not results_count
         # Lines that only stand in an epoch count if they do so often; a closing test comes once a launch.
-        return _spans_blocks(statement) or "epoch" in statement or ("step" in statement and len(statement) > 1)
+        has_counter = "step" in statement or "at_epoch" in statement
+        return _spans_blocks(statement) or "epoch" in statement or (has_counter and len(statement) > 1)
 
     kept = (s for s in statements if not (s.is_restated or s.is_partial or s.defined_grain == "run"))
     return list(filter(is_counted, kept))
@@ -141,7 +142,7 @@ def _progress(statement: Statement) -> Floats:
     if has_fractions(statement) and "step" not in statement:
         return statement["epoch"]
     if "step" not in statement:
-        return statement["in_epoch"]
+        return statement["at_epoch" if "at_epoch" in statement else "in_epoch"]
     steps = statement["step"]
     return statement["in_epoch"] - 1 + (steps + 1) / (steps.max() + 2) if "in_epoch" in statement else steps
 
@@ -194,9 +195,13 @@ def _steps_again(statement: Statement) -> Floats:
 
 
 def _new_plans(statement: Statement) -> Floats:
-    """Rows where `3/3` is followed by `5/20`."""
+    """Rows where `3/3` is followed by `5/20`, and not by `4/4` as in a loop that adds one epoch at a time."""
     total = "epoch_total" if "in_epoch" in statement else "step_total"
-    changes = statement.rows[1:][np.abs(np.diff(statement[total])) > 0] if total in statement else np.empty(0)
+    if total not in statement:
+        return np.empty(0)
+    moves = np.diff(statement[total])
+    is_extended = (moves == 1) & (statement[total] == statement.columns.get("epoch"))[1:]
+    changes = statement.rows[1:][(np.abs(moves) > 0) & ~is_extended]
     return changes if len(changes) <= max(1, len(statement) / 2) else np.empty(0)
 
 

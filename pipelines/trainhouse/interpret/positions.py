@@ -272,7 +272,10 @@ def _place_by_neighbours(statement: Statement, around: Surroundings, closed: Flo
         statement.grain, columns["at_epoch"] = "step", statement["epoch"]
     elif "in_epoch" in statement and _is_once_an_epoch(statement) and not _is_in_mid_epoch(statement, pace, above):
         statement.grain, columns["at_epoch"] = "epoch", _epochs_closed(statement, around.training, pace)
-        if pace and "end_step" in pace and above is not None:
+        if "epoch_steps" in statement:
+            lengths = statement["epoch_steps"]
+            columns["at_step"] = _steps_before(statement["in_epoch"], lengths, statement["launch"]) + lengths
+        elif pace and "end_step" in pace and above is not None:
             is_own = (above >= 0) & (pace["in_epoch"][above] == columns["at_epoch"])
             columns["at_step"] = np.where(is_own, pace["end_step"][above], np.nan)
     elif pace and above is not None and (statement.defined_grain or not mostly(np.diff(above) == 0)):

@@ -25,7 +25,7 @@ def without_copies(statement: Statement) -> Statement:
         statement = _of_lowest_rank(statement)
     # A finished bar, `25/25 [00:30]`, may read the same in every epoch.
     is_counted = "epoch" in statement or statement.counts_steps
-    is_same_place = statement.same_as_previous("epoch", "step", "lead" if len(statement.leads) > 1 else "")
+    is_same_place = statement.same_as_previous("epoch", "at_epoch", "step", "lead" if len(statement.leads) > 1 else "")
     is_same_place &= is_counted | (np.diff(statement.rows) == 1)
     if not is_same_place.any():
         return statement
@@ -34,7 +34,7 @@ def without_copies(statement: Statement) -> Statement:
     # Each rank has a loss of its own, but all stand at one step, or evaluate one model.
     if statement.counts_steps and statement.trains:
         is_copy |= is_same_place & (np.diff(statement.rows) <= (MOST_ROWS_OF_A_RANK if "epoch" in statement else 1))
-    for measure, is_same in same.items():
+    for measure, is_same in same.items() if statement.defined_grain != "epoch" else ():
         if measure.is_result and measure.split in HELD_OUT and statement.trains and is_same[is_same_place].all():
             is_close = np.diff(statement.rows) == 1
             is_copy |= is_same_place & is_close & (len(statement) <= 8 * np.count_nonzero(~is_same_place) + 8)

@@ -85,7 +85,7 @@ def _note_plan(segment: Segment, statements: list[Statement]) -> None:
     """From `3/100`. Counted from 0, the total may be the last epoch's number (`0/24`) or the count (`0/25`)."""
     for statement in statements:
         if "epoch_total" in statement and "epoch" in statement:
-            total, epochs = float(statement["epoch_total"][0]), statement["epoch"]
+            total, epochs = float(statement["epoch_total"][-1]), statement["epoch"]
             from_zero = statement["in_epoch"][0] > np.ceil(epochs[0])
             segment.facts.offer(planned_epochs=total + bool(from_zero and (epochs.max() == total or total % 5 == 4)))
         if "step_total" in statement and statement.grain == "step":

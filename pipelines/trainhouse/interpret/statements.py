@@ -36,6 +36,8 @@ class Context:
     start_rows: Sequence[float] = ()
     """Those that only a program's start prints."""
     says_resumed: bool = False
+    is_one_launch: bool = False
+    """Its format says where a launch begins and ends, whatever the counters do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,9 @@ class Statement:
     columns: dict[str, Floats]
     """As written: row (its order in the file), line, timestamp, rank, run, epoch, step, batch (within the epoch, beside
     a global step), their totals as step_total and so on, and `lead`, an index into `leads`.
-    Worked out: launch, block (which epoch of the file), in_epoch (from 1), at_epoch, at_step."""
+    `epoch_steps` is the length of the epoch that a record closes.
+    Worked out: launch, block (which epoch of the file), in_epoch (from 1), at_epoch, at_step. A format that states the
+    epochs completed gives them as `at_epoch`, and no `epoch`."""
     measures: dict[Measure, Floats] = field(default_factory=dict)
     leads: list[str] = field(default_factory=lambda: [""])
     """The words that open its lines, such as a model's name."""

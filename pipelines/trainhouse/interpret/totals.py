@@ -67,6 +67,7 @@ def _closing_totals(closing: list[Statement]) -> Iterator[tuple[bool, float, flo
             is_whole = _says_whole(text) or (trusts_bare_time and _is_plain_time(measure.label))
             if (
                 measure.is_time
+                and not measure.definition.timer
                 and is_whole
                 and (stands_alone or not statement.is_held_out)
                 and not _is_of_a_part(measure, text)

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from trainhouse.formats.benchmarks.mlperf_curves import is_measure, run_curves
+from trainhouse.formats.benchmarks.mlperf_curves import is_measure, measured_run
 from trainhouse.formats.benchmarks.mlperf_records import RECORD_START, Record, read_records
 from trainhouse.formats.reading.curves import known, moment
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
 from trainhouse.hardware import describe_machines
-from trainhouse.records import Reading, Segment, Status
+from trainhouse.records import Reading, RunFacts, Segment, Status
 
 SUBMISSION = re.compile(
     r"(?:.*/(?P<round>[^/]+))?/(?P<submitter>[^/]+)/results/(?P<system>[^/]+)/(?:strong/|weak/)?(?P<benchmark>[^/]+)"
@@ -71,9 +71,9 @@ def _segment(records: list[Record], place: dict[str, str | None]) -> Segment | N
         "benchmark": benchmark,
         "converged": str(converged and start is not None).lower(),  # with no start there is no time to score
     }
-    segment = Segment(parameters=parameters | {f"mlperf.{name}": value for name, value in identity.items() if value})
+    facts = RunFacts()
     status: Status = "finished" if converged else "failed" if stop else "incomplete"
-    segment.facts.offer(
+    facts.offer(
         experiment=f"{system}/{benchmark}" if system and benchmark else None,
         model=benchmark,
         status=status,
@@ -85,12 +85,12 @@ def _segment(records: list[Record], place: dict[str, str | None]) -> Segment | N
         wall_seconds=round(stop.seconds - start.seconds, 6) if start and stop else None,
     )
     if system and not place.get("system"):  # in a submission, the system's own file says it better
-        segment.facts.offer(**describe_machines(system).model_dump())
-    segment.curves, segment.findings = run_curves(records, benchmark, segment.facts.batch_size)
+        facts.offer(**describe_machines(system).model_dump())
+    segment = measured_run(records, benchmark, facts.batch_size)
     if start:
         _keep_clock_within(segment, start.seconds, stop.seconds if stop else math.inf)
-    segment.first_line, segment.last_line = records[0].line, records[-1].line
-    return segment
+    parameters |= {f"mlperf.{name}": value for name, value in identity.items() if value}
+    return replace(segment, facts=facts, parameters=parameters, first_line=records[0].line, last_line=records[-1].line)
 
 
 def _keep_clock_within(segment: Segment, start: float, stop: float) -> None:

@@ -6,12 +6,10 @@
 """
 
 import json
-import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.console_text import Console
 
 # A time in front of a record takes one of its three colons for its own separator.
@@ -30,11 +28,6 @@ class Record:
     value: Any
     metadata: dict[str, Any] = field(default_factory=dict)
     benchmark: str | None = None  # v0.5 names it in every record
-
-    def number(self, *names: str) -> float | None:
-        """The first of these that the metadata holds."""
-        numbers = (as_number(self.metadata.get(name)) for name in names)
-        return next((number for number in numbers if number is not None and math.isfinite(number)), None)
 
 
 def read_records(console: Console) -> tuple[list[Record], list[int]]:

@@ -8,22 +8,25 @@ Epoch 2/30
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import polars as pl
 
-from trainhouse.formats.console.keras_fits import EPOCH_HEADER, FINAL_LINE, KERAS3_BAR, FinalLine, Fit, fits_in
-from trainhouse.formats.reading.curves import EPOCH, LINE, LOGGED_EPOCH, STEP, TIMESTAMP, curves_from_frame
+from trainhouse.formats.console.keras_epochs import EPOCH_HEADER, FINAL_LINE, KERAS3_BAR, Epoch, FinalLine, epochs_in
+from trainhouse.formats.declared.reader import shipped, with_facts
+from trainhouse.formats.json_files.record_columns import Records
+from trainhouse.formats.reading.curves import LINE, curves_from_frame, floats
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import looks_like_json
 from trainhouse.formats.reading.last_record import WholeRows
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.formats.reading.remarks import around, remarks_in
 from trainhouse.formats.text.closing import add_closing_totals
-from trainhouse.records import NO_ROLE, Curve, Reading, Segment, Timer
+from trainhouse.interpret.segments import interpret
+from trainhouse.interpret.statements import Context
+from trainhouse.records import NO_ROLE, Curve, Reading
 
-EPOCH_TIME, STEP_TIME = "epoch time", "time per step"
+(KERAS,) = shipped()["keras_console"]
 PROGRESS = r"^Epoch +([0-9]+)/[0-9]"
-EARLY_STOP = r"Epoch \d+: early stopping"
 BAR = re.compile(rf"/(?<=\d/)\d+ (?:\[[=>.]+\] - |{KERAS3_BAR})")
 
 
@@ -38,36 +41,38 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     whole = WholeRows(log.console)
-    segments = [_segment(fit) for fit in fits_in(whole)]
-    for segment, remarks in around(segments, remarks_in(log.console.matching(EARLY_STOP), EARLY_STOP)):
-        segment.facts.offer(status="finished" if remarks.later else None)
+    epochs = {epoch.finals[0].line: epoch for epoch in epochs_in(whole)}
+    counts = pl.DataFrame(list(map(_counts, epochs.values())), infer_schema_length=None)
+    records = Records.from_dicts(list(map(_figures, epochs.values())), list(epochs))
+    statements = records.statements({column.name: floats(column) for column in counts}, KERAS.definition, "epoch")
+    # A fit of one epoch on other data is no turn of the same loop.
+    starts = [b.line for a, b in pairwise(epochs.values()) if b.planned == 1 and a.finals[0].total != b.finals[0].total]
+    starts += log.console.matching(KERAS.start or "")["line"].to_list()
+    segments = interpret(statements, Context(KERAS, start_rows=sorted(starts)))
+    for segment in segments:
+        first, last = epochs[segment.first_line or 0], epochs[segment.last_line or 0]
+        segment.curves += _evaluation_curves(last.finals[1:])
+        segment.first_line, segment.last_line = first.line, last.finals[-1].line
+        segment.facts.offer(train_samples=first.train_samples)
     add_closing_totals(log.console, segments)
-    return whole.reading(segments)
+    return with_facts(KERAS, log, whole.reading(segments))
 
 
-def _segment(fit: Fit) -> Segment:
-    rows, counts_steps = [], _counts_steps(fit)
-    steps = (fit.epochs[0].number - 1) * (fit.epochs[0].final.total or 0)
-    for number, logged, final in fit.epochs:
-        steps += final.total or 0
-        at = {LINE: final.line, EPOCH: number, LOGGED_EPOCH: logged, TIMESTAMP: final.timestamp}
-        times = {EPOCH_TIME: final.exact_seconds, STEP_TIME: None if fit.train_samples else final.unit_seconds}
-        rows.append({**at, STEP: steps if counts_steps else None, **final.metrics, **times})
-    records = pl.DataFrame(rows, infer_schema_length=None, strict=False)
-    records = records.select(column for column in records if column.null_count() < len(column))
-    curves = curves_from_frame(records, "epoch", traits={EPOCH_TIME: {"timer": Timer()}, STEP_TIME: {"role": NO_ROLE}})
-    last_line = fit.evaluations[-1].line if fit.evaluations else fit.epochs[-1].final.line
-    segment = Segment(curves + _evaluation_curves(fit.evaluations), first_line=fit.first_line, last_line=last_line)
-    segment.facts.offer(planned_epochs=fit.planned_epochs, train_samples=fit.train_samples)
-    return segment
+def _counts(epoch: Epoch) -> dict[str, float | None]:
+    final = epoch.finals[0]
+    return {
+        "row": final.line,
+        "timestamp": final.timestamp,
+        "epoch": epoch.number,
+        "epoch_total": epoch.planned if epoch.planned > 1 else None,  # a loop may call `fit` for each epoch
+        "epoch_steps": None if epoch.train_samples else final.steps,
+    }
 
 
-def _counts_steps(fit: Fit) -> bool:
-    """Before TensorFlow 2.2 a bar over arrays counts samples, and says so only in a fit that validates."""
-    finals = [epoch.final for epoch in fit.epochs]
-    if fit.train_samples or any(final.total is None for final in finals):
-        return False
-    return any(final.unit_seconds and (final.validates or final.is_keras3 or final.epoch_seconds) for final in finals)
+def _figures(epoch: Epoch) -> dict[str, float | None]:
+    final = epoch.finals[0]
+    step_time = None if epoch.train_samples else final.unit_seconds
+    return {**final.metrics, "epoch time": final.exact_seconds, "time per step": step_time}
 
 
 def _evaluation_curves(evaluations: list[FinalLine]) -> list[Curve]:

@@ -5,14 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.json_files.record_columns import Mask
-from trainhouse.formats.json_files.trainer_records import SUMMARY_KEYS
+from trainhouse.formats.json_files.record_columns import Mask, Records
+from trainhouse.formats.json_files.trainer_records import is_summary
 from trainhouse.formats.reading.console_text import NUMBER
-from trainhouse.formats.reading.curves import LINE, TIMESTAMP, floats
+from trainhouse.formats.reading.curves import LINE, TIMESTAMP
 from trainhouse.formats.reading.durations import SLOT, durations_in
 from trainhouse.formats.text.shapes import with_digits
 from trainhouse.formats.text.templates import Templates, pieces_of
-from trainhouse.records import Floats
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
 MEASURED = r"""['"](?:loss|eval_[^'"]*|[^'"]*_runtime|learning_rate)['"]: """
@@ -69,8 +68,9 @@ def _dictionaries(rows: pl.DataFrame) -> pl.DataFrame:
 
 def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
     """Each machine or handler may print every record, and scripts print again what the Trainer returns."""
-    frame = frame.filter(~_is_abridged(frame))
-    is_loss, has_step = has(frame, "loss"), has(frame, "step")
+    frame = frame.filter(~_is_abridged(Records.from_frame(frame)))
+    records = Records.from_frame(frame)
+    is_loss, has_step, summaries = records.has("loss"), records.has("step"), is_summary(records)
     repeats = frame[TEXT_HASH].filter(is_loss | ~is_loss.any()).rle().struct.field("len")
     if repeats[0] > 1 and repeats.median() == repeats[0]:  # a stuck run repeats itself too, but not at first
         figures = pl.exclude(TEXT_HASH, LINE, TIMESTAMP, OWN_TIMES)
@@ -79,37 +79,19 @@ def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
         is_repeat = frame[TEXT_HASH].eq_missing(frame[TEXT_HASH].shift()).to_numpy() & ~is_loss
     if (is_loss & ~has_step).any():  # then records with a step are the stored history
         is_repeat = is_repeat | has_step
-    runtimes = np.where(is_summary(frame), dense(frame, "train_runtime"), np.nan)
-    trained = np.flatnonzero(is_loss | is_summary(frame))
+    runtimes = np.where(summaries, records.counter("train_runtime"), np.nan)
+    trained = np.flatnonzero(is_loss | summaries)
     repeated = trained[1:][np.isclose(runtimes[trained[1:]], runtimes[trained[:-1]], rtol=FOUR_DIGITS)]
     return frame.drop(TEXT_HASH).filter(~(is_repeat | np.isin(np.arange(len(frame)), repeated)))
 
 
-def _is_abridged(frame: pl.DataFrame) -> Mask:
+def _is_abridged(records: Records) -> Mask:
     """LLaMA-Factory logs each loss again, without the gradient's norm, beside the Trainer's own record."""
-    losses, is_full = dense(frame, "loss"), has(frame, "grad_norm")
+    losses, is_full = records.counter("loss"), records.has("grad_norm")
     full_losses = np.pad(np.where(is_full, losses, np.nan), 1, constant_values=np.nan)
     below, above = (np.isclose(losses, full, rtol=0, atol=1e-4) for full in (full_losses[2:], full_losses[:-2]))
     is_abridged: Mask = (below | above) & ~is_full
     return is_abridged
-
-
-def has(frame: pl.DataFrame, *keys: str) -> Mask:
-    present = np.zeros(len(frame), np.bool_)
-    for key in set(keys) & set(frame.columns):
-        present |= frame[key].is_not_null().to_numpy()
-    return present
-
-
-def dense(frame: pl.DataFrame, key: str) -> Floats:
-    return floats(frame[key]) if key in frame.columns else np.full(len(frame), np.nan)
-
-
-def is_summary(frame: pl.DataFrame) -> Mask:
-    """An evaluation on the training set has a summary's keys and further metrics."""
-    usual = {*SUMMARY_KEYS, "train_loss"}
-    metrics = [key for key in frame.columns if re.fullmatch(r"train_\w+", key) and key not in usual]
-    return has(frame, "train_runtime") & ~has(frame, "loss", *metrics)
 
 
 def _flattened(text: str) -> str:

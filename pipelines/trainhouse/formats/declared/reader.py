@@ -53,7 +53,7 @@ def declared_format(versions: Sequence[DeclaredFormat], tier: Tier | None = None
     def fitting(log: LogFile) -> DeclaredFormat | None:
         # A user's `match` is a path, which has been applied by now.
         named = (version for version in versions if tier == Tier.DECLARED or is_named(log.name, version.match))
-        return next((version for version in named if recognises(version, log)), None)
+        return next((version for version in named if fits(version, log)), None)
 
     def read(log: LogFile) -> Reading:
         version = fitting(log) or first
@@ -65,7 +65,7 @@ def declared_format(versions: Sequence[DeclaredFormat], tier: Tier | None = None
     )
 
 
-def recognises(format_: DeclaredFormat, log: LogFile) -> bool:
+def fits(format_: DeclaredFormat, log: LogFile) -> bool:
     if format_.columns and not has_columns(format_, log.parsed(_column_names)):
         return False
     if not format_.signature:
@@ -96,7 +96,7 @@ def read_columns(format_: DeclaredFormat, log: LogFile) -> Reading:
         reading = document.reading(Reading(read_records(records, Context(format_), ".")))
     else:
         return Reading()
-    return _with_facts(format_, log, reading)
+    return with_facts(format_, log, reading)
 
 
 def read_assembled(format_: DeclaredFormat, log: LogFile, records: list[dict[str, Any]]) -> Reading:
@@ -106,14 +106,14 @@ def read_assembled(format_: DeclaredFormat, log: LogFile, records: list[dict[str
     frame = pl.DataFrame(records, infer_schema_length=None)
     starts = log.console.matching(format_.start)["line"] if format_.start else ()
     context = Context(format_, start_rows=_rows_below(starts, frame), says_resumed=True)
-    return _with_facts(format_, log, Reading(read_records(frame, context, ".")))
+    return with_facts(format_, log, Reading(read_records(frame, context, ".")))
 
 
 def _rows_below(lines: Iterable[int], records: pl.DataFrame) -> list[float]:
     return list(np.searchsorted(records[LINE], list(lines)) + 1.0)
 
 
-def _with_facts(format_: DeclaredFormat, log: LogFile, reading: Reading) -> Reading:
+def with_facts(format_: DeclaredFormat, log: LogFile, reading: Reading) -> Reading:
     remarks = remarks_in(log.console.matching(pattern), pattern) if (pattern := remark_pattern(format_)) else []
     for segment, said in around(reading.segments, remarks):
         add_facts(format_, segment, said)

@@ -9,13 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from trainhouse.formats.json_files.record_columns import Column, Records, as_number
+from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.reading.curves import moment
 from trainhouse.formats.reading.json_document import JsonDocument, json_format
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters, precision_named
+from trainhouse.interpret.segments import interpret
+from trainhouse.interpret.statements import Context
 from trainhouse.interpret.timers import motion_of
 from trainhouse.records import Curve, Positions, Reading, RunFacts, Segment, Status, Timer
+from trainhouse.settings.formats import UNDEFINED
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand_time
 
 ARM_OF_RECORDS = re.compile(r'":\s*\{\s*"[^"\n]{1,200}":\s*\[\s*\{')
@@ -70,24 +73,17 @@ def _is_status(overview: dict[str, Any], segments: dict[str, Segment]) -> bool:
 
 
 def _arm(records: Records) -> Segment:
-    counters = {counter_of(key): key for key in reversed(records.columns)}
+    counters = {kind: key for key in reversed(records.columns) if (kind := counter_of(key)) in ("epoch", "step")}
     if "epoch" not in counters:
         return Segment()
-    logged = records.counter(counters["epoch"])
-    steps = records.counter(counters["step"]) if "step" in counters else None
-    at = Positions(steps=steps, epochs=logged + (logged[0] == 0), logged_epochs=logged)
-    values = records.without(counters["epoch"], counters.get("step", ""))
-    segment = Segment(values.curves("epoch", at, lambda label: _traits(label, values.columns[label])))
-    segment.first_line, segment.last_line = records.lines()
+    at = {str(kind): records.counter(key) for kind, key in counters.items()}
+    statements = records.without(*counters.values()).statements(at, lambda _: UNDEFINED, "epoch")
+    (segment,) = interpret(statements, Context(is_training=True, is_one_launch=True)) or [Segment()]
+    for curve in segment.curves:
+        if meaning := understand_time(curve.label):
+            is_named_so = "cumul" in curve.label.lower() or (len(curve.values) == 1 and meaning.per is None)
+            curve.timer = _timer(curve.label, is_named_so or motion_of(curve.values, None, meaning) == "total")
     return segment
-
-
-def _traits(label: str, column: Column) -> dict[str, Any]:
-    meaning = understand_time(label)
-    if not meaning:
-        return {}
-    is_named_so = "cumul" in label.lower() or (len(column.values) == 1 and meaning.per is None)
-    return {"timer": _timer(label, is_named_so or motion_of(column.values, None, meaning) == "total")}
 
 
 def _timer(label: str, is_cumulative: bool) -> Timer | None:

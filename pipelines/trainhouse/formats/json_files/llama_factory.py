@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from trainhouse.formats.json_files.record_columns import Mask, Records, as_number
+from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.json_files.trainer_records import trainer_segments
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.json_document import JsonDocument, json_format, with_keys
 from trainhouse.formats.reading.logfile import LogFile
-from trainhouse.records import Positions, Reading
+from trainhouse.records import Reading
 
 PROGRESS = ("current_steps", "total_steps", "percentage", "remaining_time")
 ZERO_WHEN_NOT_MEASURED = ("throughput", "total_tokens")
@@ -19,22 +19,12 @@ def read(document: JsonDocument, log: LogFile) -> Reading:
     records = Records.from_dicts(list(map(_as_trainer_record, document.objects)), document.lines_of_records)
     if "step" not in records.columns or not {"loss", "eval_loss"} & records.columns.keys():
         return Reading()  # a prediction job writes only its progress
-    is_closing = _follows_training(records)
-    training, closing = records.where(~is_closing), records.where(is_closing)
-    segments = trainer_segments(training.without(*PROGRESS), training.last("total_steps"))
-    if segments:
-        results = closing.without(*PROGRESS, "step", "epoch", "elapsed_time")
-        segments[-1].curves += results.curves("run", Positions(), lambda _: {})
-    return Reading(segments)
-
-
-def _follows_training(records: Records) -> Mask:
-    """An evaluation after the record that ends training, which has no loss. Early versions count its own steps."""
-    rows = np.arange(records.count)
-    is_after_losses = rows > rows[records.has("loss")].max(initial=-1)
-    ends = rows[is_after_losses & records.has("step") & ~records.has("eval_loss")]
-    is_closing: Mask = rows > ends.min(initial=records.count)
-    return is_closing & records.has("loss").any()
+    # The record that ends training has no loss. In early versions an evaluation after it counts its own steps.
+    rows, losses = np.arange(records.count), records.columns.get("loss")
+    ends = (rows > (losses.rows[-1] if losses else np.inf)) & records.has("step") & ~records.has("eval_loss")
+    end = int(rows[ends].min(initial=rows[-1])) + 1
+    plan = records.between(0, end).last("total_steps")
+    return Reading(trainer_segments(records.without(*PROGRESS), plan, ends=rows >= end))
 
 
 def _as_trainer_record(logged: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.json_document import JsonDocument, Key
 from trainhouse.formats.reading.json_layout import Places
-from trainhouse.records import Curve, Floats, Grain, Positions
-from trainhouse.settings.formats import DeclaredFormat
+from trainhouse.interpret.fields import measures_of
+from trainhouse.interpret.statements import Field, Mark, Statement
+from trainhouse.records import Floats, Grain
+from trainhouse.settings.formats import DeclaredFormat, FieldDefinition
 
 LARGEST_COUNT = 2**53
 Mask = NDArray[np.bool_]
-Traits = Callable[[str], Mapping[str, Any]]
-"""Further `Curve` fields for a label."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,27 +71,20 @@ class Records:
         return cls(len(frame), columns)
 
     def counter(self, key: str) -> Floats:
-        """One value a record; NaN where it has none, or one that counts nothing."""
+        """One value a record; NaN where it has none, or one that is out of all bounds."""
         values = np.full(self.count, np.nan)
         if column := self.columns.get(key):
             values[column.rows] = np.where(np.abs(column.values) < LARGEST_COUNT, column.values, np.nan)
         return values
 
-    def has(self, key: str) -> Mask:
+    def has(self, *keys: str) -> Mask:
         present = np.zeros(self.count, np.bool_)
-        if column := self.columns.get(key):
-            present[column.rows] = True
+        for key in self.columns.keys() & keys:
+            present[self.columns[key].rows] = True
         return present
 
     def last(self, key: str) -> float | None:
         return float(self.columns[key].values[-1]) if key in self.columns else None
-
-    def where(self, keep: Mask) -> Records:
-        """The same rows, with the values of the others gone."""
-        if keep.all():
-            return self
-        columns = ((key, column.take(keep[column.rows])) for key, column in self.columns.items())
-        return Records(self.count, {key: column for key, column in columns if len(column.rows)})
 
     def between(self, start: int, end: int) -> Records:
         """These rows, numbered from 0 again."""
@@ -99,26 +92,33 @@ class Records:
             return self
         columns = {}
         for key, column in self.columns.items():
-            part = column.take(slice(*np.searchsorted(column.rows, (start, end))))
+            part = column.take(slice(*column.rows.searchsorted((start, end))))
             if len(part.rows):
-                columns[key] = Column(part.rows - start, part.values, part.lines)
+                columns[key] = Column(part.rows - start, part.values, part.lines) if start else part
         return Records(end - start, columns)
-
-    def lines(self) -> tuple[int, int]:
-        """Of the first value and of the last."""
-        columns = self.columns.values()
-        return int(min(column.lines[0] for column in columns)), int(max(column.lines[-1] for column in columns))
 
     def without(self, *keys: str) -> Records:
         return Records(self.count, {key: column for key, column in self.columns.items() if key not in keys})
 
-    def curves(self, grain: Grain, at: Positions, traits: Traits) -> list[Curve]:
-        """`at` has one position a record; the lines are the values' own."""
-        curves = []
+    def statements(
+        self, at: Mapping[str, Floats], define: Callable[[str], FieldDefinition], grain: Grain | None
+    ) -> list[Statement]:
+        """One for each set of keys that the same records have. `at` has further columns, with one value a record."""
+        together: dict[bytes, list[Field]] = defaultdict(list)
         for label, column in self.columns.items():
-            positions = replace(at if len(column.rows) == self.count else at.take(column.rows), lines=column.lines)
-            curves.append(Curve(label, values=column.values, at=positions, **{"grain": grain, **traits(label)}))
-        return curves
+            if not (definition := define(label)).ignore:
+                together[column.rows.tobytes()].append(Field(label, column.values, definition=definition))
+        statements = []
+        for fields in together.values():
+            first = self.columns[fields[0].label]
+            columns = {"row": floats(first.rows), "line": first.lines}
+            columns |= {f"line of {one.label}": self.columns[one.label].lines for one in fields[1:]}
+            for name, values in at.items():
+                own = values if len(first.rows) == self.count else values[first.rows]
+                if not (np.isnan(own).any() if name in ("epoch", "step") else np.isnan(own).all()):
+                    columns[name] = own
+            statements.append(Statement(columns, measures_of(fields), marks=Mark.KEYED, defined_grain=grain))
+        return sorted(statements, key=lambda statement: statement.rows[0])
 
 
 def as_number(value: Any) -> float | None:

@@ -1,52 +1,28 @@
-"""The meaning of Hugging Face Trainer log records, wherever they were written."""
+"""What Hugging Face Trainer log records define, wherever they were written. declared/trainer.toml has their keys."""
 
 import re
 from collections.abc import Collection
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from trainhouse import limits
+from trainhouse.formats.declared.reader import shipped
 from trainhouse.formats.json_files.record_columns import Mask, Records
-from trainhouse.formats.json_files.trainer_summary import Progress, apply_summary
-from trainhouse.records import NO_ROLE, Floats, Positions, Segment, Timer
-from trainhouse.vocabulary import understand
+from trainhouse.formats.json_files.trainer_summary import apply_summary
+from trainhouse.formats.reading.curves import TIMESTAMP
+from trainhouse.interpret.segments import interpret
+from trainhouse.interpret.statements import Context
+from trainhouse.records import NO_ROLE, Floats, Segment
+from trainhouse.settings.formats import UNDEFINED, FieldDefinition
+from trainhouse.vocabulary import split_of
 
-TRAITS: dict[str, dict[str, Any]] = {
-    "loss": {"role": "train_loss", "split": "train", "priority": 2},
-    "eval_loss": {"priority": 2},
-    "eval_accuracy": {"priority": 2},
-    "learning_rate": {"priority": 2},
-    "num_input_tokens_seen": {"role": "tokens_seen", "priority": 1},
-    "num_tokens": {"role": "tokens_seen"},  # TRL
-    "total_tokens": {"role": "tokens_seen"},  # LLaMA-Factory
-    "elapsed_time": {"timer": Timer("total", "cumulative"), "priority": 1},  # LLaMA-Factory and ms-swift
-    "rewards/accuracies": {"role": NO_ROLE, "higher_is_better": True},  # how often DPO prefers the chosen answer
-}
-SUMMARY_KEYS = {"train_runtime", "train_samples_per_second", "train_steps_per_second", "train_tokens_per_second"}
+(TRAINER,) = shipped()["hf_trainer_state"]
+SUMMARY_KEY = re.compile(r"train_(?:runtime|loss|(?:samples|steps|tokens)_per_second)|total_flos")
+OF_THE_SUMMARY = FieldDefinition(role=NO_ROLE, timer="none")
 PEAK_MEMORY = re.compile(r"(?i)max(?:_mem(?:ory)?)?_allocated\W*gi?b|^vram_allocated$")  # Axolotl, LLaMA-Factory
 ENDLESS_EPOCHS = 1e15  # a data set without a length plans sys.maxsize epochs, and `epoch` is then the share of steps
-
-
-def trainer_traits(label: str, labels: Collection[str] = ()) -> dict[str, Any]:
-    """Further `Curve` fields for a key of a log record. `labels` are the run's other keys."""
-    if label in TRAITS:
-        return TRAITS[label]
-    if label == "train_runtime" and "train_samples_per_second" not in labels:
-        return {"timer": Timer("total", "cumulative")}  # in every record when tokens are counted
-    if label.endswith("_runtime"):
-        return {"timer": Timer("validation", "interval")}
-    if label.endswith(("_per_second", "_model_preparation_time")):
-        return {"role": NO_ROLE}  # an evaluation's speed, or a mean since the start
-    timed = (key.removesuffix("_runtime") for key in labels if key.endswith("_runtime"))
-    evaluations = [prefix for prefix in timed if prefix != "train"]
-    prefix = label.rpartition("_")[0]
-    if prefix not in evaluations:
-        return {}
-    # `evaluate` may be given a prefix of the user's own. Of several evaluation sets the first is the main one.
-    traits = {"priority": int(prefix == evaluations[0] and label.endswith(("_loss", "_accuracy")))}
-    return traits if understand(label).split else {**traits, "split": "validation"}
 
 
 def is_trainer_history(records: Records) -> bool:
@@ -59,92 +35,75 @@ def is_trainer_history(records: Records) -> bool:
     return {"loss", "learning_rate"} <= keys and bool(np.any(np.modf(records.columns["epoch"].values)[0] > 0))
 
 
-def trainer_segments(records: Records, max_steps: float | None = None, epochs: float | None = None) -> list[Segment]:
-    """One segment per launch. `step` and `epoch` are the counters; `max_steps` and `epochs` are the plan."""
-    steps, closing = records.counter("step"), _closing_rows(records)
-    counted = np.flatnonzero(steps >= 0)
-    starts = set(counted[1:][np.diff(steps[counted]) < 0])
+def is_summary(records: Records) -> Mask:
+    """An evaluation on the training set has a summary's keys and further metrics."""
+    metrics = (key for key in records.columns if re.fullmatch(r"train_\w+", key) and not SUMMARY_KEY.fullmatch(key))
+    return records.has("train_runtime") & ~records.has("loss", *metrics)
+
+
+def trainer_segments(
+    records: Records, max_steps: float | None = None, epochs: float | None = None, ends: Mask | None = None
+) -> list[Segment]:
+    """`max_steps` and `epochs` are the plan. `ends` are the records that close a call of `train`."""
+    if epochs and epochs > ENDLESS_EPOCHS:
+        records, epochs = records.without("epoch"), None
+    ends = _stored_summaries(records) if ends is None else ends
     trained = np.flatnonzero(records.has("loss"))
-    following = np.searchsorted(trained, np.flatnonzero(closing), side="right")
-    starts.update(trained[following[following < len(trained)]])
-    # An evaluation by a fresh Trainer has step 0, and is no new launch.
-    starts = {start for start in starts if not len(trained) or start <= trained[-1]}
-    edges = pairwise(sorted({0, *map(int, starts), records.count}))
-    launches = (trainer_segment(records.between(*edge), max_steps, epochs) for edge in edges)
-    return [segment for segment in launches if segment.curves]
+    following = np.searchsorted(trained, np.flatnonzero(ends), side="right")
+    edges = sorted({0, *trained[following[following < len(trained)]].tolist(), records.count})
+    segments = []
+    for start, stop in pairwise(edges):
+        segments += _of_one_call(records.between(start, stop), int(np.append(ends[start:stop], True).argmax()))
+    for segment in segments:
+        peak = max((curve.values.max() for curve in segment.curves if PEAK_MEMORY.search(curve.label)), default=0)
+        segment.facts.offer(peak_memory_bytes=round(peak * limits.GIB) if 0 < peak < 1e6 else None)
+        segment.facts.offer(planned_steps=max_steps, planned_epochs=epochs)
+        apply_summary(segment)
+    return segments
 
 
-def trainer_segment(records: Records, max_steps: float | None = None, epochs: float | None = None) -> Segment:
-    """The records of one launch."""
-    has_epochs = not (epochs and epochs > ENDLESS_EPOCHS)
-    epochs = epochs if has_epochs else None
-    steps = _counter(records, "step")
-    epoch = _counter(records, "epoch") if has_epochs else None
-    at = Positions(steps=steps, epochs=epoch, logged_epochs=epoch)
-    values, rows = records.without("step", "epoch"), np.arange(records.count)
-    end = int(np.append(np.flatnonzero(_closing_rows(records)), records.count)[0])
-
-    history = values.where(rows < end).without("total_flos")
-    segment = Segment(history.curves("step", at, lambda label: trainer_traits(label, history.columns)))
-    # The summary's averages, and an evaluation after it (often of the best checkpoint), are not points of a curve.
-    closing = values.where(rows >= end)
-    segment.curves += closing.curves("run", at, lambda label: _closing_traits(label, closing.columns))
-    if not segment.curves:
-        return segment
-    segment.first_line, segment.last_line = records.lines()
-    segment.facts.offer(planned_steps=max_steps, planned_epochs=epochs, peak_memory_bytes=_peak_memory(history))
-    if end < records.count:
-        summary = values.between(end, end + 1).columns
-        loss = history.columns.get("loss")
-        loss_steps = steps[loss.rows] if loss and steps is not None else None
-        evaluations = [curve for curve in segment.curves if curve.timer and curve.timer.phase == "validation"]
-        progress = Progress(
-            step=None if steps is None else float(steps[end]),
-            epoch=None if epoch is None else float(epoch[end]),
-            max_steps=max_steps,
-            planned_epochs=epochs,
-            start_step=_start_step(loss_steps),
-            loss_steps=loss_steps,
-            losses=loss.values if loss else None,
-            evaluation_seconds=sum(float(curve.values.sum()) for curve in evaluations),
-        )
-        line = int(summary.get("train_samples_per_second", summary["train_runtime"]).lines[0])
-        apply_summary(segment, {key: float(column.values[0]) for key, column in summary.items()}, progress, line)
-    return segment
-
-
-def _closing_rows(records: Records) -> Mask:
-    """An evaluation on the training set has the summary's keys too, but never `total_flos`."""
-    timed = records.has("train_runtime") & ~records.has("loss")
-    if (certain := timed & records.has("total_flos")).any():
+def _stored_summaries(records: Records) -> Mask:
+    """An evaluation on the training set may have a summary's keys alone, but never `total_flos`."""
+    if (certain := records.has("train_runtime") & records.has("total_flos") & ~records.has("loss")).any():
         return certain
-    other_metrics = {key for key in records.where(timed).columns if key.startswith("train_")} - SUMMARY_KEYS
-    losses = records.columns.get("loss")
-    is_last = np.arange(records.count) > (losses.rows[-1] if losses else -1)
-    is_summary = other_metrics <= {"train_loss"} and np.count_nonzero(timed) == 1
-    return timed & is_last if is_summary else certain
+    likely = is_summary(records)
+    return likely if np.count_nonzero(likely) == 1 and not records.has("loss")[likely.argmax() :].any() else certain
 
 
-def _closing_traits(label: str, labels: Collection[str]) -> dict[str, Any]:
-    if label == "train_loss" or label in SUMMARY_KEYS:
-        return {"role": NO_ROLE}
-    return {name: value for name, value in trainer_traits(label, labels).items() if name != "timer"}
+def _of_one_call(records: Records, end: int) -> list[Segment]:
+    """The summary's averages, and an evaluation after it (often of the best checkpoint), are not points of a curve."""
+    names = {"step": "step", "at_epoch": "epoch", "logged_epoch": "epoch"}
+    at = {name: _counter(records, key, end) for name, key in names.items() if key in records.columns}
+    at |= {"timestamp": records.counter(TIMESTAMP)} if TIMESTAMP in records.columns else {}
+    at["row"] = np.arange(float(records.count))
+    figures = records.without("step", "epoch", TIMESTAMP)
+    history, closing = figures.between(0, end), figures.between(end, records.count)
+    statements = history.statements({n: c[:end] for n, c in at.items()}, partial(_defined, history.columns), "step")
+    statements += closing.statements({n: c[end:] for n, c in at.items()}, partial(_closing, closing.columns), "run")
+    return interpret(statements, Context(TRAINER))
 
 
-def _counter(records: Records, key: str) -> Floats | None:
+def _counter(records: Records, key: str, end: int) -> Floats:
     """An evaluation before training has no epoch yet, and one after it stands where training ended."""
-    if key not in records.columns:
-        return None
-    return np.nan_to_num(np.fmax.accumulate(records.counter(key)))
+    counts = records.counter(key)
+    if (is_unstated := np.isnan(counts)).any():
+        counts = np.nan_to_num(counts[np.maximum.accumulate(np.where(is_unstated, 0, np.arange(len(counts))))])
+    closing = counts[max(end - 1, 0) :]
+    np.maximum.accumulate(closing, out=closing)
+    return counts
 
 
-def _start_step(loss_steps: Floats | None) -> float:
-    """One logging interval before the first loss."""
-    if loss_steps is None or len(loss_steps) < 2:
-        return 0.0
-    return max(0.0, float(loss_steps[0] - np.diff(loss_steps[:3]).max()))
+def _defined(keys: Collection[str], key: str) -> FieldDefinition:
+    if key == "train_runtime" and "train_samples_per_second" not in keys:
+        return FieldDefinition(timer="cumulative")  # in every record when tokens are counted
+    evaluations = [name.removesuffix("_runtime") for name in keys if name.endswith("_runtime")]
+    evaluations, prefix = [name for name in evaluations if name != "train"], key.rpartition("_")[0]
+    if (definition := TRAINER.definition(key)) is not UNDEFINED or prefix not in evaluations:
+        return definition
+    # `evaluate` may be given a prefix of the user's own. Of several evaluation sets the first is the main one.
+    is_main = prefix == evaluations[0] and key.endswith(("_loss", "_accuracy"))
+    return FieldDefinition(priority=int(is_main), split=split_of(key) or "validation")
 
 
-def _peak_memory(records: Records) -> int | None:
-    peaks = [column.values.max() for key, column in records.columns.items() if PEAK_MEMORY.search(key)]
-    return round(max(peaks) * limits.GIB) if peaks and 0 < max(peaks) < 1e6 else None
+def _closing(keys: Collection[str], key: str) -> FieldDefinition:
+    return OF_THE_SUMMARY if SUMMARY_KEY.fullmatch(key) else _defined(keys, key)

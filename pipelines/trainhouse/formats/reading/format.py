@@ -33,3 +33,7 @@ class Format:
     """Also search the file for incidents, hardware and settings. Implied by the CONSOLE and INCIDENTS tiers."""
     progress: str | None = None
     """A pattern whose groups capture a training line's position. With it, `read` sees the lines of one rank only."""
+
+    @property
+    def is_console(self) -> bool:
+        return self.console_text or self.tier in (Tier.CONSOLE, Tier.INCIDENTS)

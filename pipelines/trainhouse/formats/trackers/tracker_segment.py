@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trainhouse.formats.declared.reader import has_columns, shipped
-from trainhouse.formats.json_files.trainer_records import trainer_traits
-from trainhouse.formats.json_files.trainer_summary import Progress, apply_summary
+from trainhouse.formats.json_files.trainer_records import TRAINER
+from trainhouse.formats.json_files.trainer_summary import apply_summary
 from trainhouse.formats.reading.parameters import facts_from_parameters
 from trainhouse.formats.trackers.series import Series
 from trainhouse.interpret.counters import find_counters
@@ -16,11 +16,11 @@ from trainhouse.interpret.fields import defined, measures_of
 from trainhouse.interpret.motion import nearly_all
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.statements import Context, Field, Mark, Statement
-from trainhouse.records import NO_ROLE, Floats, Segment, Split
+from trainhouse.records import NO_ROLE, Floats, Segment, Split, Timer
 from trainhouse.settings.formats import DeclaredFormat
 from trainhouse.vocabulary import counter_word, split_of
 
-TRAINER, KERAS = shipped()["tensorboard"]
+(KERAS,) = shipped()["tensorboard"]
 (LIGHTNING,) = shipped()["lightning_csv"]
 SCORES = "metrics/map*|metrics/accuracy_top?|metrics/precision*[bmp]*|metrics/recall*[bmp]*"
 ULTRALYTICS = shipped()["ultralytics_csv"][1].model_copy(update={"columns": [SCORES], "grain": None})
@@ -134,17 +134,9 @@ def _counts_work(series: Series, epochs: Floats | None, source: Source) -> bool:
 def _as_the_trainer_means(segment: Segment) -> None:
     # `evaluate` after training starts a file of its own, often for the best checkpoint rather than the last.
     is_closing = all(counter_word(curve.label) or not curve.label.startswith("train/") for curve in segment.curves)
-    for index, curve in enumerate(segment.curves):
-        if curve.role != NO_ROLE or (curve.label.endswith("runtime") and curve.grain != "run"):
-            traits = trainer_traits(re.sub(r"^(eval|test)/", r"\1_", curve.label.removeprefix("train/")))
-            segment.curves[index] = curve = replace(curve, **traits)
-        curve.grain = "run" if is_closing and len(curve.values) == 1 else curve.grain
-    closing = {curve.label.removeprefix("train/"): curve for curve in segment.curves if curve.grain == "run"}
-    if not (runtime := closing.get("train_runtime")):
-        return
-    step, epoch = (None if counter is None else float(counter[0]) for counter in (runtime.at.steps, runtime.at.epochs))
-    progress = Progress(step, epoch, max_steps=segment.facts.planned_steps, planned_epochs=segment.facts.planned_epochs)
-    losses = next((curve.at.steps for curve in segment.curves if curve.label == "train/loss"), None)
-    if losses is not None and len(losses) > 1 and losses[0] > losses[1] - losses[0]:
-        progress = Progress()  # a resumed launch: its rates count steps that it did not take
-    apply_summary(segment, {label: float(curve.values[0]) for label, curve in closing.items()}, progress, None)
+    for curve in segment.curves:
+        if is_closing and len(curve.values) == 1:
+            curve.grain = "run"
+        elif curve.label == "train/train_runtime" and curve.grain != "run":
+            curve.timer = Timer("total", "cumulative")  # in every record when tokens are counted
+    apply_summary(segment)

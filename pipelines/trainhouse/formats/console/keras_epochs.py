@@ -1,13 +1,11 @@
-"""Find the `fit` calls in Keras console output, and the line that closes each epoch.
+"""Find the line that closes each epoch in Keras console output.
 
 `evaluate` and `predict` draw the same bar as `fit`, before, inside and after its epochs.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import polars as pl
 
@@ -23,7 +21,6 @@ FINAL_LINE = (
 )
 WRAPPED_REST = r"^(?:- )?val_[^\s:]+: \S+(?: - [^\s:]+: \S+)*(?: -.*)?$|^- [^\s:]+: \S+ - val_"
 TRAIN_ON = r"^Train (?:on (?P<samples>\d+) samples|(?:on|for) \d+ steps)"
-MODEL_SUMMARY = r"^Total params: "
 METRIC = re.compile(rf"- ([A-Za-z_][^:]*?): ({NUMBER})(?![.\d])")
 DURATION = re.compile(r"(\d+)(s|ms|us)/(step|sample|epoch)")
 ROUNDING_MATTERS_BELOW_SECONDS = 10
@@ -48,6 +45,11 @@ class FinalLine:
         return any(label.startswith("val_") for label in self.metrics)
 
     @property
+    def steps(self) -> int | None:
+        """Before TensorFlow 2.2 a bar over arrays counts samples, and says so only in a fit that validates."""
+        return self.total if self.unit_seconds and (self.validates or self.is_keras3 or self.epoch_seconds) else None
+
+    @property
     def exact_seconds(self) -> float:
         """Whole seconds say little of a short epoch; the time per step refines them, where the two agree."""
         per_unit, units = self.unit_seconds or 0, self.total or 0
@@ -57,82 +59,54 @@ class FinalLine:
         return next(agreeing, self.seconds) if self.seconds < ROUNDING_MATTERS_BELOW_SECONDS else self.seconds
 
 
-class Epoch(NamedTuple):
-    number: int
-    logged: int | None
-    final: FinalLine
-
-
 @dataclass
-class Fit:
-    first_line: int
-    planned_epochs: int | None
-    train_samples: int | None
-    epochs: list[Epoch] = field(default_factory=list)
-    evaluations: list[FinalLine] = field(default_factory=list)
-
-
-@dataclass
-class Stretch:
+class Epoch:
     """From one `Epoch n/m` header to the next. TensorFlow 2 prints none for a fit of one epoch."""
 
     line: int
-    epoch: int | None
-    planned: int | None
+    number: int
+    planned: int
     train_samples: int | None
-    follows_summary: bool
     finals: list[FinalLine] = field(default_factory=list)
 
 
-def fits_in(console: WholeRows) -> list[Fit]:
-    fits: list[Fit] = []
-    stretches = list(_stretches(console))
-    for before, stretch in pairwise(stretches):
-        if _is_validation_header(stretch, before):
-            stretch.line, stretch.epoch, stretch.follows_summary = before.line, before.epoch, before.follows_summary
-    for stretch in stretches:
-        if not stretch.finals:
-            continue
-        fit = fits[-1] if fits else None
-        final = _closing_line(stretch, fit)
-        if fit is None or not _continues(fit, stretch, final):
-            fit = Fit(stretch.line, stretch.planned if stretch.planned != 1 else None, stretch.train_samples)
-            fits.append(fit)
-        elif _was_interrupted(fit, final):
-            continue
-        number = stretch.epoch if fit.planned_epochs and stretch.epoch else len(fit.epochs) + 1
-        fit.epochs.append(Epoch(number, stretch.epoch, final))
-        fit.evaluations = [later for later in stretch.finals if later.line > final.line]
-    return fits
+def epochs_in(console: WholeRows) -> list[Epoch]:
+    """Each with the line that closes it as its first final line. Any others are of `evaluate`."""
+    epochs, closed = _headed(console), list[Epoch]()
+    for before, epoch in pairwise(epochs):
+        if _is_validation_header(epoch, before):
+            epoch.line, epoch.number = before.line, before.number
+    for epoch in (epoch for epoch in epochs if epoch.finals):
+        last = closed[-1] if closed and epoch.number > closed[-1].number else None
+        final = _closing_line(epoch, last.finals[0].total if last else -1)
+        if not (last and last.planned == epoch.planned and _was_interrupted(last.finals[0], final)):
+            closed.append(replace(epoch, finals=epoch.finals[epoch.finals.index(final) :]))
+    return closed
 
 
 def _wanted_lines(rows: pl.DataFrame) -> pl.DataFrame:
-    wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON, MODEL_SUMMARY)))
+    wanted = pl.col("text").str.contains("|".join((EPOCH_HEADER, FINAL_LINE, TRAIN_ON)))
     return _unwrapped(rows).filter(wanted).select("line", "text", timestamp())
 
 
-def _stretches(console: WholeRows) -> Iterator[Stretch]:
-    stretch: Stretch | None = None
-    samples, follows_summary = None, False
+def _headed(console: WholeRows) -> list[Epoch]:
+    epochs: list[Epoch] = []
+    samples, has_headers = None, False
     for line, text, moment in (row for chunk in console.parsed(_wanted_lines) for row in chunk.iter_rows()):
         if train_on := re.search(TRAIN_ON, text):
             samples = int(train_on["samples"] or 0) or None
-        follows_summary |= bool(re.search(MODEL_SUMMARY, text))
-        header = re.search(EPOCH_HEADER, text)
-        final = _final_line(line, text, moment)
-        if stretch and header and final and header.start() > text.index(": "):
-            _add_final(stretch, final)  # the next epoch's header ran on behind it
+        header, final = re.search(EPOCH_HEADER, text), _final_line(line, text, moment)
+        if epochs and header and final and header.start() > text.index(": "):
+            _add_final(epochs[-1], final)  # the next epoch's header ran on behind it
             final = None
-        is_headless_epoch = final and final.validates and (stretch is None or _is_single_closed_epoch(stretch))
-        if header or is_headless_epoch:
-            if stretch:
-                yield stretch
-            epoch, planned = (int(header["epoch"]), int(header["planned"])) if header else (None, None)
-            stretch, follows_summary = Stretch(line, epoch, planned, samples, follows_summary), False
-        if stretch and final:
-            _add_final(stretch, final)
-    if stretch:
-        yield stretch
+        has_headers |= bool(header)
+        if header:
+            epochs.append(Epoch(line, int(header["epoch"]), int(header["planned"]), samples))
+        elif final and final.validates and not has_headers:
+            epochs.append(Epoch(line, 1, 1, samples))
+        if epochs and final:
+            _add_final(epochs[-1], final)
+    return epochs
 
 
 def _unwrapped(rows: pl.DataFrame) -> pl.DataFrame:
@@ -148,26 +122,22 @@ def _unwrapped(rows: pl.DataFrame) -> pl.DataFrame:
     return whole.agg(pl.first("line", "prefix"), text.str.join(" "))
 
 
-def _is_validation_header(stretch: Stretch, before: Stretch) -> bool:
+def _is_validation_header(epoch: Epoch, before: Epoch) -> bool:
     """TensorFlow 1.15 prints `Epoch 1/n` again inside each epoch, above a bar for its validation."""
-    validates = [final.validates for final in stretch.finals[:2]]
-    return not before.finals and (stretch.epoch, stretch.planned) == (1, before.planned) and validates == [False, True]
+    validates = [final.validates for final in epoch.finals[:2]]
+    return not before.finals and (epoch.number, epoch.planned) == (1, before.planned) and validates == [False, True]
 
 
-def _is_single_closed_epoch(stretch: Stretch) -> bool:
-    return stretch.epoch is None and any(final.validates for final in stretch.finals)
-
-
-def _add_final(stretch: Stretch, final: FinalLine) -> None:
+def _add_final(epoch: Epoch, final: FinalLine) -> None:
     """Keras 3 draws the full bar twice: after the last batch, with 0s to go, and again with the epoch's time."""
-    last = stretch.finals[-1] if stretch.finals else None
+    last = epoch.finals[-1] if epoch.finals else None
     if last and (last.total, last.seconds, last.metrics) == (final.total, final.seconds, final.metrics):
         return  # printed again by another process
     if last and last.is_keras3 and last.seconds == 0 and last.total == final.total and not last.validates:
         is_redrawn = final.line - last.line <= 1 and final.metrics.keys() >= last.metrics.keys()
         if is_redrawn:
-            stretch.finals.pop()
-    stretch.finals.append(final)
+            epoch.finals.pop()
+    epoch.finals.append(final)
 
 
 def _final_line(line: int, text: str, moment: float | None) -> FinalLine | None:
@@ -188,24 +158,12 @@ def _final_line(line: int, text: str, moment: float | None) -> FinalLine | None:
     return FinalLine(line, moment, total, *times, bool(drawing["keras3"]), metrics)
 
 
-def _closing_line(stretch: Stretch, fit: Fit | None) -> FinalLine:
+def _closing_line(epoch: Epoch, usual: int | None) -> FinalLine:
     """The line with validation figures; else a bar as long as the previous epoch's; else the longest."""
-    usual = fit.epochs[-1].final.total if fit and (stretch.epoch or 0) > 1 else -1
-    return max(stretch.finals, key=lambda f: (f.validates, f.total == usual, f.total is None, f.total or 0))
+    return max(epoch.finals, key=lambda f: (f.validates, f.total == usual, f.total is None, f.total or 0))
 
 
-def _continues(fit: Fit, stretch: Stretch, final: FinalLine) -> bool:
-    last = fit.epochs[-1]
-    if stretch.planned in (None, 1):
-        # A loop around `fit(epochs=1)` is one training, until another model is built.
-        return fit.planned_epochs is None and not stretch.follows_summary and last.final.total == final.total
-    if fit.planned_epochs == last.number == stretch.planned - 1 and stretch.epoch == stretch.planned:
-        fit.planned_epochs = stretch.planned  # a loop that raises `initial_epoch` and `epochs` by one
-    return stretch.planned == fit.planned_epochs and (stretch.epoch or 0) > last.number
-
-
-def _was_interrupted(fit: Fit, final: FinalLine) -> bool:
+def _was_interrupted(previous: FinalLine, final: FinalLine) -> bool:
     """Whether all an epoch left is the bar that Keras 3 draws before validating, or a later `evaluate`."""
-    previous = fit.epochs[-1].final
     awaits_validation = final.is_keras3 and final.seconds == 0 < previous.seconds
     return previous.validates and not final.validates and (awaits_validation or final.total != previous.total)
