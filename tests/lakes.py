@@ -3,6 +3,7 @@
 import polars as pl
 
 from trainhouse.lake.catalog import manifest_name, newest_commit
+from trainhouse.lake.compaction import read_points
 from trainhouse.modeling.inputs import RUN_INPUTS, SHARED_INPUTS
 from trainhouse.options import BuildOptions
 from trainhouse.pipeline import open_build
@@ -23,7 +24,7 @@ def run_ids(build):
 
 
 def stored_points(lake):
-    return pl.concat(lake.store.read_frame(file.name) for shard in lake.shards for file in shard.points)
+    return pl.concat(read_points(lake.store, file) for shard in lake.shards for file in shard.points)
 
 
 def train_losses(build):

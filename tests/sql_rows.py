@@ -22,7 +22,7 @@ def empty_warehouse():
         inputs = StagedInputs(connection, lake, "any code")
         inputs.match(lake.catalog("sources"), 1, 2**30, lambda done, total: None)
         inputs.share(lake.catalog("sources"))
-    expose_points(connection, [])
+    expose_points(connection, {})
     for model in load_models().values():
         connection.execute(definition(model))
     return connection

@@ -14,7 +14,7 @@ import polars as pl
 from trainhouse.ingest.shard_writer import POSITION_OF_COLUMN
 from trainhouse.ingest.summaries import Row, identifying
 from trainhouse.lake.catalog import Lake
-from trainhouse.lake.schema import POINTS, conform
+from trainhouse.lake.compaction import read_points
 from trainhouse.records import Curve, Floats, Positions, Segment, Timer
 
 # Fewer equal values than this may be chance, unless they stand at the same step of the same file.
@@ -92,7 +92,7 @@ class Heads:
         rows = self._lake.rows("curves", [candidate["reading_id"]]).filter(segment_id=candidate["segment_id"])
         ids = rows["curve_id"]
         points = pl.concat(
-            conform(self._lake.store.read_frame(file.name), POINTS).filter(pl.col("curve_id").is_in(ids.implode()))
+            read_points(self._lake.store, file).filter(pl.col("curve_id").is_in(ids.implode()))
             for shard in self._lake.shards
             for file in shard.points
             if ids.is_between(file.first_curve_id, file.last_curve_id).any()

@@ -58,6 +58,7 @@ class Task:
     readers: ReaderVersions
     tree: SettingsTree
     stored_curves: pl.DataFrame  # those that a file may hold the rest of; see `ingest.heads`
+    blocks: Mapping[str, str]  # the names of those in the lake, by their hash
     kept_folder: Path | None  # see `ingest.growing`
 
 

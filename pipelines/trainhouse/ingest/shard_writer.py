@@ -1,5 +1,6 @@
 """Gather many readings into one shard, so that a small file costs no Parquet file of its own."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from itertools import count
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import xxhash
 
 from trainhouse import limits
 from trainhouse.ingest.redacting import without_credentials
@@ -25,6 +27,8 @@ POSITION_OF_COLUMN = {
     "logged_epoch": "logged_epochs",
     "timestamp": "timestamps",
 }
+BLOCK_POINTS = 245_760  # two of Parquet's row groups
+Piece = tuple[int, Curve, int, int]  # a curve with its id, and the start and end of a stretch of it
 Rows = dict[str, list[Any]]  # for each table its rows as dicts; for `bill_lines`, whole frames
 
 
@@ -45,12 +49,35 @@ def _evidence_row(candidate: Evidence) -> dict[str, Any]:
     return row | ({"moment": value} if isinstance(value, datetime) else {"number": float(value)})
 
 
+def _points(pieces: list[Piece]) -> pl.DataFrame:
+    lengths = [end - start for _, _, start, end in pieces]
+    points = {
+        "curve_id": pl.Series(np.repeat([curve_id for curve_id, *_ in pieces], lengths)),
+        "point_index": pl.Series(np.concatenate([np.arange(start, end, dtype=np.int32) for *_, start, end in pieces])),
+        "value": pl.Series(np.concatenate([curve.values[start:end] for _, curve, start, end in pieces])),
+    }
+    for column, attribute in POSITION_OF_COLUMN.items():
+        arrays = [(getattr(curve.at, attribute), start, end) for _, curve, start, end in pieces]
+        if all(array is None for array, _, _ in arrays):
+            points[column] = pl.repeat(None, sum(lengths), dtype=POINTS[column], eager=True)
+            continue
+        joined = np.concatenate(
+            [np.full(end - start, np.nan) if a is None else a[start:end] for a, start, end in arrays]
+        )
+        joined = joined.astype(np.float64, copy=False)
+        joined[np.abs(joined) > limits.MAX_POSITION] = np.nan
+        points[column] = pl.Series(joined, nan_to_null=True)
+    return pl.DataFrame({name: points[name].cast(dtype) for name, dtype in POINTS.items()})
+
+
 class ShardWriter:
-    def __init__(self, store: Store, batch: int) -> None:
+    def __init__(self, store: Store, batch: int, blocks: Mapping[str, str]) -> None:
+        """`blocks` are the names of those that the lake has, by their hash."""
         self._store = store
+        self._blocks = dict(blocks)
         self._ids = count(batch << 32)
         self._rows: Rows = {table: [] for table in SHARD_TABLES}
-        self._pending: list[tuple[int, Curve, int, int]] = []
+        self._pending: list[Piece] = []
         self._pending_points = 0
         self._point_files: list[PointFile] = []
 
@@ -117,38 +144,28 @@ class ShardWriter:
         for table, new in rows.items():
             self._rows[table] += new
         for curve_id, curve in curves:
-            for start in range(0, len(curve.values), POINTS_PER_FILE // 2):
-                end = min(start + POINTS_PER_FILE // 2, len(curve.values))
-                self._pending.append((curve_id, curve, start, end))
-                self._pending_points += end - start
-                if self._pending_points >= POINTS_PER_FILE // 2:
-                    self._flush()
+            in_blocks = len(curve.values) // BLOCK_POINTS * BLOCK_POINTS
+            self._point_files += [self._block(curve_id, curve, start) for start in range(0, in_blocks, BLOCK_POINTS)]
+            if in_blocks < len(curve.values):
+                self._pending.append((curve_id, curve, in_blocks, len(curve.values)))
+                self._pending_points += len(curve.values) - in_blocks
+            if self._pending_points >= POINTS_PER_FILE // 2:
+                self._flush()
+
+    def _block(self, curve_id: int, curve: Curve, start: int) -> PointFile:
+        """It is written unless the lake has the very same points, as it has when a log only grew."""
+        end, digest = start + BLOCK_POINTS, xxhash.xxh3_128(repr((start, POINTS, limits.MAX_POSITION)).encode())
+        for array in (curve.values, *(getattr(curve.at, name) for name in POSITION_OF_COLUMN.values())):
+            digest.update(b"none" if array is None else np.ascontiguousarray(array[start:end], np.float64).data)
+        if (block_hash := digest.hexdigest()) not in self._blocks:
+            points = _points([(curve_id, curve, start, end)]).drop("curve_id")
+            self._blocks[block_hash] = self._store.write_frame("block", points)
+        return PointFile(self._blocks[block_hash], BLOCK_POINTS, curve_id, curve_id, block_hash)
 
     def _flush(self) -> None:
         pieces, self._pending, self._pending_points = self._pending, [], 0
-        if not pieces:
-            return
-        lengths = [end - start for _, _, start, end in pieces]
-        points = {
-            "curve_id": pl.Series(np.repeat([curve_id for curve_id, *_ in pieces], lengths)),
-            "point_index": pl.Series(
-                np.concatenate([np.arange(start, end, dtype=np.int32) for *_, start, end in pieces])
-            ),
-            "value": pl.Series(np.concatenate([curve.values[start:end] for _, curve, start, end in pieces])),
-        }
-        for column, attribute in POSITION_OF_COLUMN.items():
-            arrays = [(getattr(curve.at, attribute), start, end) for _, curve, start, end in pieces]
-            if all(array is None for array, _, _ in arrays):
-                points[column] = pl.repeat(None, sum(lengths), dtype=POINTS[column], eager=True)
-                continue
-            joined = np.concatenate(
-                [np.full(end - start, np.nan) if a is None else a[start:end] for a, start, end in arrays]
-            )
-            joined = joined.astype(np.float64, copy=False)
-            joined[np.abs(joined) > limits.MAX_POSITION] = np.nan
-            points[column] = pl.Series(joined, nan_to_null=True)
-        frame = pl.DataFrame({name: points[name].cast(dtype) for name, dtype in POINTS.items()})
-        self._point_files.append(write_points(self._store, frame))
+        if pieces:
+            self._point_files.append(write_points(self._store, _points(pieces)))
 
     def close(self) -> Shard:
         self._flush()

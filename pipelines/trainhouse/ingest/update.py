@@ -166,6 +166,7 @@ def _tasks(
         for group in groups
     ]
     curves = stored_curves(lake, (reading_id for ids in own for reading_id in ids), movable)
+    blocks = {file.block_hash: file.name for shard in lake.shards for file in shard.points if file.block_hash}
     return [
         Task(
             lake.store.url,
@@ -174,6 +175,7 @@ def _tasks(
             reader_versions(),
             tree,
             curves.filter(pl.col("is_movable") | pl.col("reading_id").is_in(ids)),
+            blocks,
             kept_folder,
         )
         for group, ids in zip(groups, own, strict=True)

@@ -67,7 +67,7 @@ class Worker:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._heads = Heads(task.lake_url, task.stored_curves)
-        self.writer = ShardWriter(Store(task.lake_url), task.batch)
+        self.writer = ShardWriter(Store(task.lake_url), task.batch, task.blocks)
 
     def read(self, request: Request) -> Outcome:
         if not request.file.size:

@@ -13,6 +13,7 @@ from trainhouse.ingest.listing import list_paths
 from trainhouse.ingest.update import EXCLUDED, update_lake
 from trainhouse.inspection.lines import Shape, excerpts, numeric_shapes
 from trainhouse.lake.catalog import Lake
+from trainhouse.lake.compaction import read_points
 from trainhouse.lake.sources import Source
 from trainhouse.matching.run_settings import settings_tree
 from trainhouse.matching.runs import Run
@@ -91,7 +92,7 @@ def _lines_read(lake: Lake, source: Source) -> tuple[dict[int, int], pl.Series]:
     first_lines: dict[int, int] = {}
     used = [lake.rows("events", [source.reading_id])["line"].cast(pl.Int64)]
     for point_file in (file for shard in lake.shards for file in shard.points):
-        points = lake.store.read_frame(point_file.name)
+        points = read_points(lake.store, point_file)
         first_lines |= points.filter(point_index=0).select("curve_id", "line").rows()
         used.append(points["line"].unique())
     return first_lines, pl.concat(used).drop_nulls().unique()

@@ -22,6 +22,13 @@ def write_points(store: Store, points: pl.DataFrame) -> PointFile:
     return PointFile(name, len(points), first, last)
 
 
+def read_points(store: Store, file: PointFile) -> pl.DataFrame:
+    points = store.read_frame(file.name)
+    return conform(
+        points.with_columns(curve_id=pl.lit(file.first_curve_id, pl.Int64)) if file.block_hash else points, POINTS
+    )
+
+
 def write_tables(store: Store, tables: dict[str, pl.DataFrame]) -> dict[str, str]:
     return {table: store.write_frame(table, frame) for table, frame in tables.items() if len(frame)}
 
@@ -97,17 +104,24 @@ def compact(lake: Lake, sources: list[Source], thoroughly: bool = False) -> None
         table: live_rows(pl.concat(lake.shard_scan(shard, table) for shard in old), table).collect()
         for table in SHARD_TABLES
     }
-    points_files = [write_points(lake.store, part) for part in _live_points(lake, old, tables["curves"]["curve_id"])]
+    curve_ids = tables["curves"]["curve_id"]
+    files = [
+        file
+        for shard in old
+        for file in shard.points
+        if curve_ids.is_between(file.first_curve_id, file.last_curve_id).any()
+    ]
+    rewritten = _live_points(lake, [file for file in files if not file.block_hash], curve_ids)
+    points_files = [write_points(lake.store, part) for part in rewritten] + [file for file in files if file.block_hash]
     merged = Shard(write_tables(lake.store, tables), points_files)
     lake.shards = [shard for shard in lake.shards if shard not in old] + ([merged] if merged.tables else [])
 
 
-def _live_points(lake: Lake, shards: list[Shard], curve_ids: pl.Series) -> Iterator[pl.DataFrame]:
+def _live_points(lake: Lake, files: list[PointFile], curve_ids: pl.Series) -> Iterator[pl.DataFrame]:
     pending = pl.DataFrame(schema=POINTS)
-    for file in sorted((file for shard in shards for file in shard.points), key=lambda file: file.first_curve_id):
-        if curve_ids.is_between(file.first_curve_id, file.last_curve_id).any():
-            points = conform(lake.store.read_frame(file.name), POINTS)
-            pending = pl.concat([pending, points.filter(pl.col("curve_id").is_in(curve_ids.implode()))])
+    for file in sorted(files, key=lambda file: file.first_curve_id):
+        points = read_points(lake.store, file)
+        pending = pl.concat([pending, points.filter(pl.col("curve_id").is_in(curve_ids.implode()))])
         if len(pending) >= POINTS_PER_FILE:
             yield pending
             pending = pending.clear()

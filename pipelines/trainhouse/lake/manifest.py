@@ -14,6 +14,8 @@ class PointFile:
     rows: int
     first_curve_id: int
     last_curve_id: int
+    block_hash: str | None = None
+    """Of a *block*: a stretch of one long curve. It holds no `curve_id`, so a later reading can have it too."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Batch:
     names: Collection[str]
     """The models to make."""
     lake_url: str
-    point_files: list[str]
+    point_files: dict[int | None, list[str]]
+    """Blocks under the id of their curve, and the other files under None."""
     point_count: int
     memory_bytes: int
 
@@ -39,7 +40,8 @@ class BatchRows:
 def prepare(connection: duckdb.DuckDBPyConnection, batch: Batch) -> Statements:
     """They work out, from the inputs in `memory.batch`, all that the models and their checks read."""
     is_local = not Store(batch.lake_url).remote
-    expose_points(connection, [glob.escape(file) if is_local else file for file in batch.point_files])
+    escaped = {curve_id: list(map(glob.escape, files)) for curve_id, files in batch.point_files.items()}
+    expose_points(connection, escaped if is_local else batch.point_files)
     checks = [check for check in load_checks() if check.model in batch.names]
     needed = with_upstream([*batch.names, *(name for check in checks for name in check.models_read)])
     return {model.name: _in_batch(model) for model in needed if model.scope == "run"} | checking(checks)

@@ -181,13 +181,12 @@ class Runner:
         files, points = self._point_files(np.asarray(curves["curve_id"])), int(np.asarray(curves["point_count"]).sum())
         return Batch(names, self._lake.store.url, files, points, self._memory_bytes)
 
-    def _point_files(self, wanted: np.ndarray) -> list[str]:
-        return [
-            self._lake.store.verified(file.name)
-            for shard in self._lake.shards
-            for file in shard.points
-            if np.searchsorted(wanted, file.first_curve_id) < np.searchsorted(wanted, file.last_curve_id, "right")
-        ]
+    def _point_files(self, wanted: np.ndarray) -> dict[int | None, list[str]]:
+        files: dict[int | None, list[str]] = defaultdict(list)
+        for file in (file for shard in self._lake.shards for file in shard.points):
+            if np.searchsorted(wanted, file.first_curve_id) < np.searchsorted(wanted, file.last_curve_id, "right"):
+                files[file.first_curve_id if file.block_hash else None].append(self._lake.store.verified(file.name))
+        return files
 
     def _run(self, statements: Statements, rows: int | None = None) -> None:
         if statements:

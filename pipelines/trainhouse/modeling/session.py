@@ -81,8 +81,14 @@ def fetch_frame(connection: duckdb.DuckDBPyConnection, query: str) -> pl.DataFra
     return pl.DataFrame(connection.sql(query))
 
 
-def expose_points(connection: duckdb.DuckDBPyConnection, files: list[str]) -> None:
+def expose_points(connection: duckdb.DuckDBPyConnection, files: dict[int | None, list[str]]) -> None:
     if not files:
         load_frame(connection, "memory.main.no_points", conform(pl.DataFrame(), POINT_SCHEMA).clear())
-    source = f"read_parquet([{', '.join(map(quoted, files))}], hive_partitioning = false)" if files else "no_points"
-    connection.execute(f"create or replace view memory.batch.{POINTS} as from {source}")
+    scans = (
+        f"select {'' if curve_id is None else f'{curve_id}::bigint as curve_id,'} * "
+        f"from read_parquet([{', '.join(map(quoted, names))}], hive_partitioning = false)"
+        for curve_id, names in files.items()
+    )
+    connection.execute(
+        f"create or replace view memory.batch.{POINTS} as {' union all '.join(scans) or 'from no_points'}"
+    )
