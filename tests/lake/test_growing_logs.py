@@ -1,5 +1,6 @@
 """A log that grew is parsed only where it is new, and comes out as if it were read for the first time."""
 
+import json
 import os
 import random
 import re
@@ -9,15 +10,15 @@ import numpy as np
 import pytest
 import zstandard
 
-from building import write_files
-from lakes import ingest, run_ids, snapshot, stored_points
+from building import build, public_rows, write_files
+from lakes import ingest, run_ids, snapshot, stored_points, train_losses
 from logs import losses, megatron
 from samples import CASES, case_name, log_files
-from trainhouse.formats.reading import console_text
+from trainhouse.formats.reading import console_text, json_document
 from trainhouse.formats.reading.kept import Kept
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.registry import read_log
-from trainhouse.ingest import growing, update
+from trainhouse.ingest import growing, shard_writer, update
 from trainhouse.ingest.forgetting import Unwanted
 from trainhouse.options import BuildOptions
 from trainhouse.pipeline import open_build
@@ -45,6 +46,15 @@ def declared(seed, first, last):
     )
 
 
+def json_lines(seed, first, last):
+    """Settings on top, a nested key, a text that comes late, and a key that holds numbers and then a word."""
+    records = [{"lr": 0.01, "model": "resnet"}] * (first == 1)
+    for step, loss in list(enumerate(losses(seed, last), 1))[first - 1 :]:
+        records.append({"step": step, "train": {"loss": loss}, "norm": "skipped" if step == 70 else step % 7})
+        records += [{"step": step, "val_loss": loss + 1, "saved": "best.pt"}] * (step % 45 == 0)
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
 def cut_into(monkeypatch, chars):
     def small_blocks(log):
         text = "".join(whole_blocks(log))
@@ -54,6 +64,8 @@ def cut_into(monkeypatch, chars):
     monkeypatch.setattr(LogFile, "text_blocks", small_blocks)
     monkeypatch.setattr(console_text, "SMALLEST_CHUNK_CHARS", chars // 4)
     monkeypatch.setattr(growing, "SMALLEST_KEPT_BYTES", 0)
+    monkeypatch.setattr(json_document, "LONG_BYTES", 0)
+    monkeypatch.setattr(shard_writer, "BLOCK_POINTS", 16)
 
 
 @pytest.fixture
@@ -73,9 +85,9 @@ def read(content, location, kept=None):
         return found and (found[0].name, repr(found[1]))
 
 
-def held(build):
+def held(current):
     """What the lake holds of the files as they are now, without its ids."""
-    lake = build.lake
+    lake = current.lake
     readings = [source.reading_id for source in lake.sources() if source.is_present]
     points = stored_points(lake).join(lake.rows("curves", readings).select("curve_id"), on="curve_id")
     tables = [lake.rows(table, readings) for table in ("segments", "curves", "events", "evidence", "findings")]
@@ -97,7 +109,7 @@ def test_each_sample_reads_the_same_after_its_start_was_read(case, tmp_path, mon
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("writer", [megatron, home_made, two_ranks, declared])
+@pytest.mark.parametrize("writer", [megatron, home_made, two_ranks, declared, json_lines])
 def test_a_log_that_grows_by_chance_is_held_as_a_fresh_build_holds_it(writer, seed, tmp_path, logs, monkeypatch):
     chance, name = random.Random(seed), "train.dat" if writer is declared else "train.log"
     stop = chance.randrange(50, 90)
@@ -113,22 +125,79 @@ def test_a_log_that_grows_by_chance_is_held_as_a_fresh_build_holds_it(writer, se
         assert held(ingest(logs, tmp_path / "grown")) == held(ingest(logs, tmp_path / f"fresh{number}"))
 
 
+JSON_LINES = {
+    "odd keys": json_lines(1, 1, 100),
+    "prose and broken lines": json_lines(1, 1, 50) + 'Killed\r\n{"step": 5\n\n' + json_lines(1, 40, 80) + '{"ste',
+    "no counter": "".join(f'{{"loss": {loss}}},\n' for loss in losses(1, 50)),
+    "a history on each line": "".join(f'{{"seed": {n}, "train_loss": {losses(n, 9)}}}\n' for n in range(9)),
+    "a Trainer's": "".join(
+        f'{{"step": {n}, "epoch": {n / 7}, "loss": {1 / n}, "learning_rate": 1}}\n' for n in range(1, 50)
+    ),
+}
+
+
+@pytest.mark.parametrize("text", JSON_LINES.values(), ids=JSON_LINES)
+def test_json_lines_read_in_blocks_as_they_do_whole(text, monkeypatch):
+    whole = read(text.encode(), "/logs/file")
+    cut_into(monkeypatch, 200)
+    monkeypatch.setattr(json_document, "_parse", None if whole[0] == "inferred_json" else json_document._parse)
+
+    assert read(text.encode(), "/logs/file") == whole
+
+
 @pytest.fixture
 def grow(logs, warehouse, monkeypatch, cleaned):
     """Builds a log of so many lines, and gives the number of chunks that had to be cleaned."""
     cut_into(monkeypatch, 1000)
 
-    def build(lines, writer=home_made, name="train.log"):
+    def grown_to(lines, writer=home_made, name="train.log"):
         cleaned.clear()
         ingest(write_files(logs, {name: writer(1, 1, lines)}), warehouse)
         return len(set(cleaned))
 
-    return build
+    return grown_to
 
 
 def test_only_the_first_chunk_and_the_new_ones_are_parsed(grow):
     assert grow(200) > 15
     assert grow(205) <= 4
+
+
+def test_only_the_new_blocks_of_json_lines_are_parsed(grow, monkeypatch):
+    grow(400, json_lines)
+    parsed, records_in = [], json_document._records_in
+    monkeypatch.setattr(json_document, "_records_in", lambda text, line: parsed.append(text) or records_in(text, line))
+
+    grow(405, json_lines)
+
+    assert 0 < len("".join(parsed)) < 2000
+
+
+def blocks(current):
+    return {file.name for shard in current.lake.shards for file in shard.points if file.block_hash}
+
+
+def test_blocks_of_points_stay_in_the_lake_and_give_the_same_warehouse(logs, warehouse, tmp_path, monkeypatch):
+    whole = megatron(1, 1, 70) + megatron(1, 51, 100)
+    write_files(logs, {"a/train.log": whole, "b/train.log": megatron(2, 1, 40)})
+    build(logs, tmp_path / "plain")
+    monkeypatch.setattr(shard_writer, "BLOCK_POINTS", 16)
+    before = blocks(ingest(write_files(logs, {"a/train.log": megatron(1, 1, 60)}), warehouse))
+
+    after = blocks(build(write_files(logs, {"a/train.log": whole}), warehouse))
+
+    assert set() < before < after
+    apart = ("fact_build", "dim_source")
+    assert public_rows(warehouse, but=apart) == public_rows(tmp_path / "plain", but=apart)
+
+
+def test_a_trimmed_log_gets_its_head_back_from_blocks(grow, logs, warehouse):
+    grow(60, megatron)
+    tail = "".join(megatron(1, 1, 80).splitlines(keepends=True)[-40:])
+
+    (found,) = train_losses(ingest(write_files(logs, {"train.log": tail}), warehouse)).values()
+
+    assert found == pytest.approx(losses(1, 80))
 
 
 def test_another_reader_parses_all_again_and_the_old_entries_go(grow, warehouse, monkeypatch):
@@ -190,11 +259,13 @@ def test_entries_go_when_the_log_has_rested_and_are_not_made_again(grow, logs, w
     assert not folder.exists()
 
 
-def test_entries_go_when_a_run_is_forgotten(grow, logs, warehouse):
+def test_entries_and_blocks_go_when_a_run_is_forgotten(grow, logs, warehouse):
     grow(200)
+    assert list(warehouse.glob("lake/data/block-*"))
     ((name, run_id),) = run_ids(ingest(logs, warehouse)).items()
 
     with open_build(BuildOptions((), str(warehouse))) as current:
         current.forget([Unwanted("run", run_id, name)])
 
     assert not list(warehouse.glob(".trainhouse/parsed/*"))
+    assert not list(warehouse.glob("lake/data/block-*"))

@@ -50,7 +50,7 @@ def take_excerpt(console: Console, gaps: list[tuple[int, int]]) -> Excerpt:
 
     def may_matter(text: str, first: int, last: int) -> bool:
         has_margin = any(start <= last and first <= end for start, end in zip(starts, ends, strict=True))
-        return has_margin or saw_traceback or bool(pl.Series([text]).str.contains(f"{ANY_CUE}|{MAY_HIDE_A_CUE}").item())
+        return has_margin or saw_traceback or _may_hold_a_cue(text)
 
     for rows in console.chunks(may_matter):
         if margin_chars < MAX_MARGIN_CHARS and len(wanted := _rows_between(rows, starts, ends)):
@@ -67,6 +67,12 @@ def take_excerpt(console: Console, gaps: list[tuple[int, int]]) -> Excerpt:
             cued, left_out = _trimmed(cued)
             first_left_out = first_left_out or left_out
     return Excerpt(_without_wrong_dates(margins), _lines(cued) if len(cued) else [], first_left_out)
+
+
+def _may_hold_a_cue(text: str) -> bool:
+    """As one pattern, the two take four times as long."""
+    whole = pl.Series([text]).str
+    return whole.contains(MAY_HIDE_A_CUE).any() or whole.contains(ANY_CUE).any()
 
 
 def _without_wrong_dates(lines: list[Line]) -> list[Line]:

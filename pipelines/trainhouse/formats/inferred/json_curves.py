@@ -1,7 +1,7 @@
 """From the lists and records of one home-made JSON history to its launches, each value on its own line."""
 
-from collections.abc import Iterator
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,20 @@ from trainhouse.formats.inferred.columns import read_records
 from trainhouse.formats.inferred.json_evidence import REWARD, by_length, has_counter, is_history, is_measure, numbers
 from trainhouse.formats.inferred.json_search import History
 from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, names_runs
+from trainhouse.formats.json_files.hf_trainer_state import holds_trainer_history
 from trainhouse.formats.json_files.record_columns import Records, typed_column
 from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_segments
 from trainhouse.formats.reading.curves import LINE
 from trainhouse.formats.reading.json_document import JsonDocument
 from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.formats.reading.record_blocks import RecordBlocks, by_block
 from trainhouse.interpret.statements import Context
 from trainhouse.interpret.tables import MOST_UNCOUNTED_EPOCHS
 from trainhouse.records import Curve, Floats, Positions, Segment, Split
 from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
 MOST_COLUMNS = 2000
+Rows = Sequence[dict[str, Any]]
 
 
 def history_segments(
@@ -53,23 +56,27 @@ def _joined(parts: list[Segment]) -> Segment:
 
 def _from_table(table: Table, document: JsonDocument, is_beside_history: bool, split: Split | None) -> list[Segment]:
     places = document.places(*table.path)[table.members]
+    is_json_lines, row_lines = document.record_lines is not None, document.lines_at(places)
     # In JSON lines a value's line is its record's.
-    is_needed = document.record_lines is None or {"step", "epoch"} <= table.labels
-    records = Records.from_items(document, table.rows, places) if is_needed else Records(0, {})
+    is_needed = not is_json_lines or {"step", "epoch"} <= table.labels
+    if isinstance(table.rows, RecordBlocks):
+        is_needed = is_needed and holds_trainer_history(table.rows)
+    records = Records.from_items(document, list(table.rows), places) if is_needed else Records(0, {})
     if is_trainer_history(records):
         return trainer_segments(records)
-    rows, row_lines = list(map(flat_record, table.rows)), document.lines_at(places)
-    settings = {} if table.counter else _take_opening_settings(rows)
-    keys = dict.fromkeys(chain.from_iterable(rows))
+    first, settings = (0, {}) if table.counter else _opening_settings(table.rows)
+    keys = dict.fromkeys(chain.from_iterable(by_block(table.rows, _keys, first=first)))
     if len(keys) > MOST_COLUMNS:  # a figure for each layer or class, beside the few that describe the training
         keys = dict.fromkeys(sorted(keys, key=lambda key: not (counter_of(key) or is_measure(key)))[:MOST_COLUMNS])
-    columns: dict[str, list[Any]] = dict([table.counter] if table.counter else [])
+    columns = {table.counter[0]: typed_column(*table.counter)} if table.counter else {}
     lines = {}
-    for key in keys:
+    for key, values in _columns(table.rows, list(keys), first):
         label = key if table.label(key) != key and table.label(key) in keys else table.label(key)
-        columns[label], lines[label] = [row.get(key) for row in rows], row_lines.copy()
-        if column := records.columns.get(key):
-            lines[label][column.rows] = column.lines
+        columns[label] = values
+        if not is_json_lines:
+            lines[label] = row_lines.copy()
+            if column := records.columns.get(key):
+                lines[label][column.rows] = column.lines
     segments = _read(
         columns, lines, row_lines, Context(is_training=_needs_no_counter(table, is_beside_history), split=split)
     )
@@ -87,13 +94,33 @@ def _needs_no_counter(table: Table, is_beside_history: bool) -> bool:
     )
 
 
-def _take_opening_settings(rows: list[dict[str, Any]]) -> dict[str, str]:
-    """JSON lines often open with the configuration. Such records are emptied."""
-    counters = [key for row in rows[len(rows) // 2 :][:20] for key in row if counter_of(key) in ("epoch", "step")]
-    first = next((index for index, row in enumerate(rows) if any(key in row for key in counters)), 0)
-    settings = {key.replace("/", "."): value for row in rows[:first] for key, value in row.items()}
-    rows[:first] = [{}] * first
-    return flatten_parameters(settings)
+def _opening_settings(rows: Rows) -> tuple[int, dict[str, str]]:
+    """JSON lines often open with the configuration. Also gives the number of such records."""
+    middle = map(flat_record, rows[len(rows) // 2 : len(rows) // 2 + 20])
+    counters = {key for row in middle for key in row if counter_of(key) in ("epoch", "step")}
+    first = next(index for index, row in enumerate(rows) if counters & flat_record(row).keys()) if counters else 0
+    settings = {key.replace("/", "."): value for row in rows[:first] for key, value in flat_record(row).items()}
+    return first, flatten_parameters(settings)
+
+
+def _keys(rows: Rows) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(map(flat_record, rows))))
+
+
+def _columns(rows: Rows, keys: list[str], first: int) -> Iterator[tuple[str, pl.Series]]:
+    """The rows before `first` are left empty."""
+    for key, parts in zip(keys, zip(*by_block(rows, _typed, keys, first=first), strict=True), strict=True):
+        dtypes = {part.dtype for part in parts if part.count()} or {pl.Float64()}
+        if len(dtypes) > 1:  # with any text among them, numbers are text too
+            values = typed_column(key, [flat_record(row).get(key) for row in islice(rows, first, None)])
+        else:
+            values = parts[0] if len(parts) == 1 else pl.concat(part.cast(*dtypes) for part in parts)
+        yield key, pl.concat([values.clear(first), values]) if first else values
+
+
+def _typed(rows: Rows, keys: list[str]) -> list[pl.Series]:
+    flat = list(map(flat_record, rows))
+    return [typed_column(key, [row.get(key) for row in flat]) for key in keys]
 
 
 def _from_lists(
@@ -105,7 +132,8 @@ def _from_lists(
     for group in groups:
         columns = dict([group[0].counter] if group[0].counter else []) | {s.label: s.values for s in group}
         lines = {series.label: document.lines(*series.path)[series.members or slice(None)] for series in group}
-        segments = _read(columns, lines, lines[group[0].label], Context(is_training=True))
+        typed = {label: typed_column(label, values) for label, values in columns.items()}
+        segments = _read(typed, lines, lines[group[0].label], Context(is_training=True))
         length = len(group[0].values)
         if not (group[0].counter or has_counter(group)) and (not epochs or abs(length - epochs) > 1):
             _unplace(segments, length, None if _is_by_step(group) and length < (epochs or 0) else epochs)
@@ -159,7 +187,7 @@ def _unplace(segments: list[Segment], length: int, epochs: int | None) -> None:
 
 
 def _read(
-    columns: dict[str, list[Any]], lines: dict[str, Floats], row_lines: Floats, context: Context
+    columns: dict[str, pl.Series], lines: dict[str, Floats], row_lines: Floats, context: Context
 ) -> list[Segment]:
-    typed = [typed_column(label, values) for label, values in columns.items() if label != LINE]
+    typed = [values.alias(label) for label, values in columns.items() if label != LINE]
     return read_records(pl.DataFrame([*typed, pl.Series(LINE, row_lines)]), context, ".", lines)

@@ -15,7 +15,7 @@ from trainhouse.formats.inferred.json_shapes import Path
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
+from trainhouse.formats.reading.json_document import JsonDocument, json_document, long_json_lines, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.interpret.splits import split_of_path
@@ -52,7 +52,7 @@ def read(log: LogFile) -> Reading:
 
 
 def _read(log: LogFile) -> Reading:
-    document = json_document(log)
+    document = long_json_lines(log) or json_document(log)
     if not document:
         return Reading()
     histories = find_histories(document.value)

@@ -31,6 +31,7 @@ from trainhouse.formats.inferred.json_shapes import (
     pairs,
 )
 from trainhouse.formats.json_files.record_columns import as_number
+from trainhouse.formats.reading.record_blocks import RecordBlocks
 from trainhouse.interpret.tables import may_be_a_history
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, words
 
@@ -74,13 +75,16 @@ def _search(value: Any, path: Path, prefix: str) -> list[History]:
     if isinstance(value, dict):
         table = columns_and_data(value, path, prefix)
         return _as_history(table) if table else _in_object(value, path, prefix)
-    return _in_list(value, path, prefix) if isinstance(value, list) else []
+    return _in_list(value, path, prefix) if isinstance(value, list | RecordBlocks) else []
 
 
-def _in_list(items: list[Any], path: Path, prefix: str) -> list[History]:
-    members = [index for index, item in enumerate(items) if isinstance(item, dict)]
-    table = Table([items[index] for index in members], path, prefix, members)
-    if members and counts_progress(table.rows) and not _each_holds_its_epochs(table):
+def _in_list(items: list[Any] | RecordBlocks, path: Path, prefix: str) -> list[History]:
+    if isinstance(items, RecordBlocks):
+        table = Table(items, path, prefix, slice(None))
+    else:
+        members = [index for index, item in enumerate(items) if isinstance(item, dict)]
+        table = Table([items[index] for index in members], path, prefix, members)
+    if table.rows and counts_progress(table.rows) and not _each_holds_its_epochs(table):
         return _as_history(table)
     runs = []
     for index, item in enumerate(items):
@@ -89,7 +93,7 @@ def _in_list(items: list[Any], path: Path, prefix: str) -> list[History]:
                 if history.is_evident:
                     history.names.insert(0, f"#{index + 1}")
                     runs.append(history)
-    return runs or (_as_history(table) if members else [])
+    return runs or (_as_history(table) if table.rows else [])
 
 
 def _may_hold_curves(item: Any) -> bool:

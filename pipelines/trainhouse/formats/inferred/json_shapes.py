@@ -1,6 +1,7 @@
 """The shapes in which people put a curve into JSON, each recognised on its own."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.cells import WRAPPED
 from trainhouse.formats.reading.json_document import Key
+from trainhouse.formats.reading.record_blocks import by_block
+from trainhouse.records import Floats
 from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 
 Path = tuple[Key, ...]
@@ -38,10 +41,10 @@ class Series:
 class Table:
     """Records: the items of a list, or some members of an object."""
 
-    rows: list[dict[str, Any]]
+    rows: Sequence[dict[str, Any]]
     path: Path
     prefix: str
-    members: list[int]  # which children of the container they are
+    members: list[int] | slice  # which children of the container they are
     counter: tuple[str, list[float]] | None = None  # from their keys
 
     def label(self, key: str) -> str:
@@ -140,16 +143,20 @@ def _counter_name(parent: str, advances: Any) -> str:
     return named if named in ("epoch", "step") else "epoch" if np.median(advances) == 1 else "step"
 
 
-def counts_progress(rows: list[dict[str, Any]]) -> bool:
+def counts_progress(rows: Sequence[dict[str, Any]]) -> bool:
     """Whether records have an epoch or step counter, and not just a number of epochs each, as trials have."""
     for key in dict.fromkeys(key for row in (*rows[:20], *rows[-20:]) for key in row):
         if counter_of(key) in ("epoch", "step"):
-            counts = [number for row in rows if (number := as_number(row.get(key))) is not None]
+            counts = np.concatenate(list(by_block(rows, _numbers_under, key)))
             advances = np.diff(counts)
             is_even = len(advances) > 3 and (advances == np.median(advances)).mean() > USUAL_SHARE
             if mostly_rises(counts) and (is_even or not key.lower().endswith("s")):
                 return True
     return False
+
+
+def _numbers_under(rows: Sequence[dict[str, Any]], key: str) -> Floats:
+    return np.array([number for row in rows if (number := as_number(row.get(key))) is not None], np.float64)
 
 
 def mostly_rises(counts: ArrayLike) -> bool:

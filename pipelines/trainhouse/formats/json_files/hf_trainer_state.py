@@ -10,9 +10,10 @@ from trainhouse.formats.json_files.indented_records import read_indented_records
 from trainhouse.formats.json_files.record_columns import Records, as_number
 from trainhouse.formats.json_files.trainer_records import is_trainer_history, trainer_segments
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.json_document import json_document, looks_like_json, with_keys
+from trainhouse.formats.reading.json_document import json_document, long_json_lines, looks_like_json, with_keys
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import flatten_parameters
+from trainhouse.formats.reading.record_blocks import Record, RecordBlocks, by_block
 from trainhouse.records import Reading, Segment
 
 HAS_SIGN = with_keys("log_history|eval_runtime|train_runtime|learning_rate")
@@ -24,6 +25,8 @@ SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size", "logging_steps"
 def read(log: LogFile) -> Reading:
     if log.size > FAST_PATH_BYTES and (parts := _read_indented(log)):
         return Reading(_segments(*parts))
+    if (long := long_json_lines(log)) and not holds_trainer_history(long.value):
+        return Reading()
     document = json_document(log)
     if not document:
         return Reading()
@@ -34,6 +37,15 @@ def read(log: LogFile) -> Reading:
     if not isinstance(state.get("log_history"), list) or "global_step" not in state:
         return Reading()
     return document.reading(Reading(_segments(state, Records.from_json(document, "log_history"))))
+
+
+def holds_trainer_history(records: RecordBlocks) -> bool:
+    """Asked of a block at a time, so that other JSON lines are never held whole."""
+    return any(by_block(records, _is_trainer_block))
+
+
+def _is_trainer_block(block: list[Record]) -> bool:
+    return is_trainer_history(Records.from_dicts(block, range(len(block))))
 
 
 def _read_indented(log: LogFile) -> tuple[dict[str, Any], Records] | None:

@@ -16,7 +16,7 @@ import polars as pl
 import xxhash
 
 from trainhouse import limits
-from trainhouse.formats.reading.kept import Kept, Made
+from trainhouse.formats.reading.kept import Kept, Made, made
 from trainhouse.formats.reading.line_limit import within_line_limit
 from trainhouse.formats.reading.prefixes import ELAPSED, STAMP, TIME, prefix_pattern
 from trainhouse.formats.reading.stamps import Calendar
@@ -57,15 +57,12 @@ class Chunk:
 
     def parsed(self, parse: Callable[..., Made], *arguments: Any) -> Made:
         """`parse(rows, *arguments)`, or what that gave for the same rows before the log grew."""
-        kept = self._kept_for(parse, arguments)
-        return kept.or_made(lambda: parse(self.rows(), *arguments)) if kept else parse(self.rows(), *arguments)
+        return made(self.kept, parse, self.rows, *arguments)
 
     def changed(self, change: Callable[..., pl.DataFrame], *arguments: Any) -> Chunk:
         """With `change(rows, *arguments)` for its rows."""
-        return replace(self, rows=lambda: change(self.rows(), *arguments), kept=self._kept_for(change, arguments))
-
-    def _kept_for(self, function: Callable[..., object], arguments: tuple[Any, ...]) -> Kept | None:
-        return self.kept and self.kept.under(function.__module__, function.__qualname__, arguments)
+        kept = self.kept and self.kept.under(change.__module__, change.__qualname__, arguments)
+        return replace(self, rows=lambda: change(self.rows(), *arguments), kept=kept)
 
 
 class Console:

@@ -1,28 +1,36 @@
 """One JSON document or a file of JSON lines, parsed once, with the line of every value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import islice
 from operator import getitem
 from typing import Any
 
 import numpy as np
+import xxhash
 from pydantic_core import from_json  # it takes bare NaN and Infinity, and a text that stops early
 
 from trainhouse import limits
 from trainhouse.errors import RejectedFile
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_layout import ROOT, Layout, Places
+from trainhouse.formats.reading.kept import made
+from trainhouse.formats.reading.line_limit import within_line_limit
 from trainhouse.formats.reading.logfile import HEAD_BYTES, LogFile
+from trainhouse.formats.reading.record_blocks import RecordBlocks, packed
 from trainhouse.records import Floats, Reading
 
 START = re.compile(r'(?P<title>\s*+(?:[^\s{\[].*+\n\s*+){0,5})(?=\{\s*["}]|\[\s*[\[{])')
 PROSE_LINE = re.compile(r"""\n(?:[A-Za-z=*#]|\d+[-:/%]|\[[^\s{\["]|\{')""")
 FAULT = re.compile(r"(?P<cause>.*) at line (?P<line>\d+) column \d+", re.DOTALL)
 BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")|\](?=\s*\[\s*\{\s*")')
+TWO_RECORDS = re.compile(r"(\{.*\}),?\s*\n\{")
+LINE_PADDING = " \t\r\0,"
+LONG_BYTES = 16 * limits.MIB
 Key = str | int
+Tally = tuple[Floats, list[int], int]  # the lines with a record, those with a broken one, and how many hold prose
 
 
 @dataclass
@@ -210,9 +218,14 @@ def _documents_in_a_row(text: str) -> JsonDocument | None:
 
 
 def _json_lines(text: str) -> JsonDocument | None:
+    records, tally = _records_in(text, 1)
+    return _of_lines(records, [tally])
+
+
+def _records_in(text: str, first_line: int) -> tuple[list[Any], Tally]:
     records, lines, broken, prose = [], [], [], 0
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.strip(" \t\r\0,")
+    for number, line in enumerate(text.split("\n"), first_line):
+        line = line.strip(LINE_PADDING)
         if not line.startswith("{"):
             prose += bool(line)
             continue
@@ -226,7 +239,47 @@ def _json_lines(text: str) -> JsonDocument | None:
         if len(line) > 2 * limits.MAX_NESTING:
             _within_limit(JsonDocument(None, line), number)
         lines.append(number)
-    if not records or prose > len(records) or len(broken) > len(records) + 1:
+    return records, (np.array(lines, np.float64), broken, prose)
+
+
+def _of_lines(records: Sequence[Any], tallies: list[Tally]) -> JsonDocument | None:
+    broken = [line for _, lines, _ in tallies for line in lines]
+    if not records or sum(prose for *_, prose in tallies) > len(records) or len(broken) > len(records) + 1:
         return None
     message = f"{len(broken)} line(s) hold no whole JSON record, the first being line {broken[0]}" if broken else None
-    return JsonDocument(records, "", np.array(lines, np.float64), bool(broken), message)
+    return JsonDocument(records, "", np.concatenate([lines for lines, *_ in tallies]), bool(broken), message)
+
+
+def long_json_lines(log: LogFile) -> JsonDocument | None:
+    """What `json_document` gives for a long file of JSON lines, with `RecordBlocks` for its list. Else None."""
+    return log.parsed(_parse_in_blocks)
+
+
+def _parse_in_blocks(log: LogFile) -> JsonDocument | None:
+    opening = LONG_BYTES <= log.size <= limits.MAX_DOCUMENT_BYTES and TWO_RECORDS.match(log.head_text)
+    if not (opening and looks_like_json(log) and _records_in(opening[1], 1)[0]):
+        return None
+    records, tallies, first_line = RecordBlocks(), [], 1
+    for text in _whole_lines(log):
+        if log.expanded_bytes > limits.MAX_DOCUMENT_BYTES:
+            return None
+        kept = log.kept and log.kept.under(xxhash.xxh3_128_digest(text.encode()))
+        block, tally = made(kept, _block_of, partial(str, text), first_line)
+        records.add(block, len(tally[0]), kept)
+        tallies.append(tally)
+        first_line += text.count("\n")
+    return _of_lines(records, tallies)
+
+
+def _block_of(text: str, first_line: int) -> tuple[bytes, Tally]:
+    lines, tally = text.split("\n"), _records_in(text, first_line)[1]
+    return packed([lines[int(number) - first_line].strip(LINE_PADDING) for number in tally[0].tolist()]), tally
+
+
+def _whole_lines(log: LogFile) -> Iterator[str]:
+    rest = ""
+    for block in within_line_limit(log.text_blocks()):
+        if end := block.rfind("\n") + 1:
+            yield rest + block[:end]
+        rest = block[end:] if end else rest + block
+    yield rest.rstrip("`\r")

@@ -21,7 +21,7 @@ import zstandard
 Made = TypeVar("Made")
 # All that an entry may be built from. Unpickling anything else could run code.
 PACKAGES = ("trainhouse", "numpy", "polars")
-BUILDERS = ("Cursor", "Calendar", "Template", "DataFrame", "ndarray", "dtype", "_frombuffer", "_reconstruct")
+BUILDERS = ("Cursor", "Calendar", "Template", "DataFrame", "Series", "ndarray", "dtype", "_frombuffer", "_reconstruct")
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class Kept:
         with suppress(OSError, zstandard.ZstdError, pickle.UnpicklingError, EOFError):
             content = zstandard.decompress(self._scrambled(path.read_bytes()))
             return cast(Made, _Unpickler(io.BytesIO(content)).load())
-        made = make()
-        content = zstandard.ZstdCompressor(1, write_checksum=True).compress(pickle.dumps(made, protocol=5))
+        value = make()
+        content = zstandard.ZstdCompressor(1, write_checksum=True).compress(pickle.dumps(value, protocol=5))
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             path.write_bytes(self._scrambled(content))
-        return made
+        return value
 
     def drop_unused(self) -> None:
         with suppress(OSError):
@@ -56,6 +56,13 @@ class Kept:
         """Or unscrambled."""
         noise = hashlib.shake_128(self.key).digest(len(content))
         return (np.frombuffer(content, np.uint8) ^ np.frombuffer(noise, np.uint8)).tobytes()
+
+
+def made(kept: Kept | None, parse: Callable[..., Made], rows: Callable[[], Any], *arguments: Any) -> Made:
+    """`parse(rows(), *arguments)`, or what that gave before. `kept` stands for the rows, and its name for `parse`."""
+    if not kept:
+        return parse(rows(), *arguments)
+    return kept.under(parse.__module__, parse.__qualname__, arguments).or_made(lambda: parse(rows(), *arguments))
 
 
 class _Unpickler(pickle.Unpickler):
