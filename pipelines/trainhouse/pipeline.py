@@ -101,7 +101,14 @@ class Build:
         progress = partial(self.on_progress, "Reading logs")
         drop_rested(self.folder.parsed)
         self.changes = update_lake(
-            self.lake, self.listing, self.build_id, workers, self.options.scheduler, progress, self.folder.parsed
+            self.lake,
+            self.listing,
+            self.build_id,
+            workers,
+            self.options.scheduler,
+            progress,
+            self.folder.parsed,
+            self.options.memory_bytes,
         )
         return self.changes
 

@@ -18,7 +18,7 @@ from trainhouse.formats.reading import console_text, json_document
 from trainhouse.formats.reading.kept import Kept
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.registry import read_log
-from trainhouse.ingest import growing, shard_writer, update
+from trainhouse.ingest import executors, growing, shard_writer, update
 from trainhouse.ingest.forgetting import Unwanted
 from trainhouse.options import BuildOptions
 from trainhouse.pipeline import open_build
@@ -269,3 +269,22 @@ def test_entries_and_blocks_go_when_a_run_is_forgotten(grow, logs, warehouse):
 
     assert not list(warehouse.glob(".trainhouse/parsed/*"))
     assert not list(warehouse.glob("lake/data/block-*"))
+
+
+@pytest.mark.parametrize(("logs_in_memory", "at_once"), [(2, 1), (7, 2)])
+def test_no_more_large_logs_are_read_at_once_than_fit_in_memory(logs, warehouse, monkeypatch, logs_in_memory, at_once):
+    large = {f"{name}/train.log": megatron(seed, 1, 100) for seed, name in enumerate("ac")}
+    write_files(logs, large | {"b/train.log": megatron(3, 1, 5)})
+    monkeypatch.setattr(executors, "WORTH_SHARING_BYTES", 0)
+    turns = []
+
+    def noted(tasks, workers, scheduler):
+        turns.append(([request.file.path for task in tasks for request in task.requests], workers))
+        return executors.run_tasks(tasks, workers, scheduler)
+
+    monkeypatch.setattr(update, "run_tasks", noted)
+
+    current = ingest(logs, warehouse, workers=4, memory_bytes=logs_in_memory * len(large["a/train.log"]))
+
+    assert turns == [(["b/train.log"], 4), (list(large), at_once)]
+    assert len(run_ids(current)) == 3

@@ -19,6 +19,7 @@ BATCH_BYTES = 192 * limits.MIB
 WORTH_SHARING_BYTES = 16 * limits.MIB
 WORTH_PROCESSES_FILES = 300
 WORKER_BYTES = 300 * limits.MIB
+HELD_PER_BYTE = 3  # the numbers of a dense log, and what is worked out from them, beside the log's size
 
 
 def _effort(request: Request) -> int:
@@ -47,6 +48,17 @@ def batches(requests: list[Request], workers: int) -> list[list[Request]]:
         groups[-1].append(request)
         filled += _effort(request)
     return groups
+
+
+def by_memory(tasks: list[Task], workers: int, memory_bytes: int) -> Iterator[tuple[list[Task], int]]:
+    """The tasks that all workers can read at once, then those with a file too large for that and how many can."""
+
+    def fitting(task: Task) -> int:
+        return memory_bytes // (1 + HELD_PER_BYTE * max(request.file.size for request in task.requests))
+
+    yield [task for task in tasks if fitting(task) >= workers], workers
+    if large := [task for task in tasks if fitting(task) < workers]:
+        yield large, max(1, min(map(fitting, large)))
 
 
 def run_tasks(tasks: list[Task], workers: int, scheduler: str | None) -> Iterator[Result]:

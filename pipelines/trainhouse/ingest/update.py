@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from trainhouse.ingest.archives import NO_LOG, is_named_archive
-from trainhouse.ingest.executors import batches, run_tasks
+from trainhouse.ingest.executors import batches, by_memory, run_tasks
 from trainhouse.ingest.heads import stored_curves
 from trainhouse.ingest.listing import ListedFile, Listing
 from trainhouse.ingest.reader_version import reader_versions
@@ -22,6 +22,7 @@ from trainhouse.lake.compaction import compact
 from trainhouse.lake.sources import Source, short_id
 from trainhouse.lake.store import is_url
 from trainhouse.matching.run_settings import settings_tree
+from trainhouse.options import BuildOptions
 from trainhouse.settings.scope import SettingsTree
 
 NOT_OPENED = "its name marks it as binary data, such as an image or weights, so it was not opened."
@@ -47,6 +48,7 @@ def update_lake(
     scheduler: str | None,
     on_progress: Callable[[int, int], None],
     kept_folder: Path | None = None,
+    memory_bytes: int = BuildOptions.memory_bytes,
 ) -> Changes:
     versions = Versions(lake, build_id)
     before = {location: (source.stamp, source.size) for location, source in versions.latest.items()}
@@ -62,7 +64,8 @@ def update_lake(
             lake.commit(versions.all)
             break
         tasks = _tasks(lake, batches(requests, workers), versions, tree, None if scheduler else kept_folder)
-        again = _commit(lake, _read(lake, tasks, workers, scheduler, on_progress), versions, tree)
+        turns = [(tasks, workers)] if scheduler else list(by_memory(tasks, workers, memory_bytes))
+        again = _commit(lake, _read(lake, turns, scheduler, on_progress), versions, tree)
         read |= {request.file.location for request in requests}
         if not (files := [file for file in files if file.location in again]):
             break
@@ -183,17 +186,19 @@ def _tasks(
 
 
 def _read(
-    lake: Lake, tasks: list[Task], workers: int, scheduler: str | None, on_progress: Callable[[int, int], None]
+    lake: Lake, turns: list[tuple[list[Task], int]], scheduler: str | None, on_progress: Callable[[int, int], None]
 ) -> Results:
+    """A turn is some tasks, and the number of workers for them."""
     results: Results = []
-    total = sum(len(task.requests) for task in tasks)
+    total = sum(len(task.requests) for tasks, _ in turns for task in tasks)
     on_progress(0, total)
-    for (shard, outcomes), task in zip(run_tasks(tasks, workers, scheduler), tasks, strict=True):
-        if shard.tables:
-            lake.shards.append(shard)
-        results += zip(task.requests, outcomes, strict=True)
-        on_progress(len(results), total)
-    return results
+    for tasks, workers in turns:
+        for (shard, outcomes), task in zip(run_tasks(tasks, workers, scheduler), tasks, strict=True):
+            if shard.tables:
+                lake.shards.append(shard)
+            results += zip(task.requests, outcomes, strict=True)
+            on_progress(len(results), total)
+    return sorted(results, key=lambda result: result[0].file.location)
 
 
 def _commit(lake: Lake, results: Results, versions: Versions, tree: SettingsTree) -> set[str]:

@@ -1,6 +1,8 @@
 """Read a batch of files into one shard. This runs in the build's own process, a helper process or a Dask worker."""
 
+import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
@@ -26,6 +28,7 @@ from trainhouse.redaction import redact
 
 ARCHIVE = "archive"
 NO_METRICS = Outcome("ignored", "no training metrics were found in it.")
+LARGE_FILE_BYTES = 64 * limits.MIB
 MANY_FILES = 50  # fewer are offered to every format in a quarter of a second
 
 
@@ -37,7 +40,11 @@ def read_batch(task: Task) -> tuple[Shard, list[Outcome]]:
         NO_METRICS if request.file.location in clutter else _guarded(partial(worker.read, request))
         for request in task.requests
     ]
-    return worker.writer.close(), outcomes
+    shard = worker.writer.close()
+    if any(request.file.size > LARGE_FILE_BYTES for request in task.requests):
+        with suppress(AttributeError):  # only glibc has it, and only glibc holds on to what the columns took
+            ctypes.CDLL(None).malloc_trim(0)
+    return shard, outcomes
 
 
 @cache

@@ -1,6 +1,7 @@
 """Where each record stands on the step and epoch axes, and what stretch its figures describe."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -53,12 +54,12 @@ def with_positions(statements: list[Statement], context: Context) -> list[Statem
     for statement in stepping:
         _borrow_grain(statement, stepping)
     with_results = [s for s in figures if s.has_results and not s.is_restated]
-    result_rows = timeline(with_results, "launch") if with_results else None
+    result_rows = cache(lambda: timeline(with_results, "launch") if with_results else None)
     has_global_steps = any(s.trains and Mark.GLOBAL_STEP in s.marks for s in stepping)
     for statement in stepping:
         is_of_training = statement.has_results or "epoch" in statement or Mark.KEYED in statement.marks
         counts_apart = has_global_steps and not statement.marks & (Mark.GLOBAL_STEP | Mark.BAR)
-        if not is_of_training and (counts_apart or not _recurs(statement, result_rows)):
+        if not is_of_training and (counts_apart or not _recurs(statement, result_rows())):
             statement.grain = "run"  # the steps of something else, such as preparing the data
     counted = [s for s in figures if "epoch" in s or (s in stepping and s.counts_steps)]
     has_one_epoch = all(statement["block"].max() <= 0 for statement in figures if "block" in statement)

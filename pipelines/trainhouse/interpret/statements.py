@@ -226,7 +226,10 @@ def rows_of(statements: Iterable[Statement]) -> Floats:
 def timeline(statements: Sequence[Statement], *names: str) -> Statement:
     """These columns of several statements, in file order."""
     joined = Statement(stacked([{name: s[name] for name in ("row", *names) if name in s} for s in statements]))
-    return joined.take(file_order(joined.rows))
+    order = file_order(joined.rows)
+    for name in joined.columns:  # one at a time, since a long log's take much of the memory
+        joined.columns[name] = joined[name][order]
+    return joined
 
 
 def stacked(parts: list[dict[Any, Floats]]) -> dict[Any, Floats]:
