@@ -57,9 +57,8 @@ def plugged_in() -> Iterator[Format]:
 @np.errstate(all="ignore")  # a log may hold infinity anywhere, also as a counter
 def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Reading] | None:
     """None when the file is no log. Raises `RejectedFile` for a log that cannot be read."""
-    is_json = is_only_json(log)
     for format_ in (*declared, *all_formats()):
-        if is_json and format_.is_console:
+        if format_.is_console and log.parsed(is_only_json):
             continue
         if format_.binary != log.is_text and format_.recognises(log) and (reading := _read(format_, log)):
             for curve in (curve for segment in reading.segments for curve in segment.curves):

@@ -18,7 +18,6 @@ LONGEST_NAME_WORDS = 4  # more words that narrow it, and it is a sentence that m
 LONGEST_LEAD_WORDS = 12
 SURE_SIGNS = {"loss", "accuracy", "perplexity", "top5_accuracy"}
 EPISODES = re.compile(r"(?i)episode|return")
-FILLERS = (0, -1)
 
 
 def without_free_text(statements: list[Statement]) -> list[Statement]:
@@ -172,7 +171,9 @@ def without_fillers(statement: Statement) -> list[Statement]:
 
 def _between_evaluations(values: Floats) -> Mask:
     """A NaN where a value was due is a measurement: the run has diverged."""
-    is_blank = np.isnan(values) | np.isin(values, FILLERS)
+    is_blank = np.isnan(values) | (values == 0) | (values == -1)
+    if not is_blank.any():
+        return is_blank
     measured = np.flatnonzero(~is_blank & np.isfinite(values))
     interval = stride(measured.astype(float))
     if len(measured) < 2 or interval < 2 or not mostly(np.diff(measured) == interval):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from trainhouse.records import Floats
 
@@ -57,10 +57,10 @@ def counts_evenly(counter: Floats) -> bool:
     return mostly(is_usual) and is_usual.sum() > 1
 
 
-def stretches(labels: ArrayLike) -> Iterator[slice]:
+def stretches(labels: NDArray[Any]) -> Iterator[slice]:
     """The rows of each stretch with one label, such as a launch's number."""
-    firsts = np.flatnonzero(np.diff(labels, prepend=-1))
-    return map(slice, firsts, [*firsts[1:], None])
+    firsts = ((labels[1:] != labels[:-1]).nonzero()[0] + 1).tolist()
+    return map(slice, [0, *firsts], [*firsts, None])
 
 
 def is_last_of_its_kind(starts_anew: Mask) -> Mask:

@@ -176,7 +176,11 @@ class Statement:
 
     @property
     def has_results(self) -> bool:
-        return Mark.PRESUMED in self.marks or any(measure.is_result for measure in self.measures)
+        return self._names_a_result or Mark.PRESUMED in self.marks
+
+    @cached_property
+    def _names_a_result(self) -> bool:
+        return any(measure.is_result for measure in self.measures)
 
     @property
     def is_held_out(self) -> bool:

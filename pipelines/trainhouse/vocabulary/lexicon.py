@@ -59,6 +59,7 @@ def words(label: str) -> tuple[Word, ...]:
     return tuple(found)
 
 
+@lru_cache(maxsize=65536)
 def kinds(label: str, group: str) -> list[str]:
     """The kinds of one group that a label names, in order: `kinds("best val", "mark") == ["best"]`."""
     return [word.kind for word in words(label) if word.group == group and word.kind]

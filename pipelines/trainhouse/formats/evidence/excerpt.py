@@ -20,7 +20,7 @@ MAX_MARGIN_CHARS = 30_000_000
 MAX_LINE_CHARS = 30_000
 WRONG_DATE_SECONDS = 30 * 86400  # no epoch takes so long; nearer times are cut off as silences
 ANY_CUE = "|".join(map(re.escape, CUES))
-MAY_HIDE_A_CUE = r"\x1b|\xa0|\[0m|\[39m"  # until the text is cleaned
+MAY_HIDE_A_CUE = r"\[0m|\[39m"  # until the text is cleaned, as escapes and hard spaces do
 
 
 class Line(NamedTuple):
@@ -70,9 +70,8 @@ def take_excerpt(console: Console, gaps: list[tuple[int, int]]) -> Excerpt:
 
 
 def _may_hold_a_cue(text: str) -> bool:
-    """As one pattern, the two take four times as long."""
-    whole = pl.Series([text]).str
-    return whole.contains(MAY_HIDE_A_CUE).any() or whole.contains(ANY_CUE).any()
+    """In the pattern, single characters would make the search four times as slow."""
+    return "\x1b" in text or "\xa0" in text or pl.Series([text]).str.contains(f"{ANY_CUE}|{MAY_HIDE_A_CUE}").any()
 
 
 def _without_wrong_dates(lines: list[Line]) -> list[Line]:

@@ -41,7 +41,7 @@ def _load() -> list[Statement]:
     listed = tomllib.loads(files("trainhouse.formats.evidence").joinpath("statements.toml").read_text("utf-8"))
     parts = listed.pop("parts")
     for entry in (entry for entries in listed.values() for entry in entries):
-        entry["pattern"] = "(?i)" + re.sub(r"<(\w+)>", lambda part: f"(?:{parts[part[1]]})", entry["pattern"])
+        entry["pattern"] = re.sub(r"<(\w+)>", lambda part: f"(?:{parts[part[1]]})", entry["pattern"])
     return [Statement(figure, **entry) for figure, entries in listed.items() for entry in entries]
 
 
@@ -65,8 +65,10 @@ def find_statements(lines: Sequence[Line], figure: str | None = None) -> Found:
 
 def _matches(statement: Statement, cued: list[tuple[str, Line]]) -> Iterator[tuple[Any, Line]]:
     for text, line in cued:
-        for match in re.finditer(statement.pattern, text):
-            yield statement.value or next(filter(None, match.groups())), line
+        lower = text.lower()  # several times faster than a pattern that ignores case
+        for match in re.finditer(statement.pattern, lower):
+            start, end = next((span for span in match.regs[1:] if span[0] < span[1]), match.span())
+            yield statement.value or (text if len(text) == len(lower) else lower)[start:end], line
 
 
 def stated_counts(found: Found) -> RunFacts:

@@ -15,7 +15,7 @@ from trainhouse import limits
 from trainhouse.formats.json_files.record_columns import Column, Records
 from trainhouse.formats.reading.curves import floats
 
-BLOCK_BYTES = 16 * limits.MIB
+BLOCK_BYTES = 4 * limits.MIB  # larger blocks get fresh memory from the system each time
 
 
 def read_indented_records(content: bytes, start: int, end: int) -> Records | None:

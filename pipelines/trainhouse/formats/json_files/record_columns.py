@@ -135,7 +135,7 @@ def as_number(value: Any) -> float | None:
 
 def numeric_column(values: Sequence[Any], rows: NDArray[np.intp], lines: Floats) -> Column:
     """Of the values that are numbers."""
-    if set(map(type, values)) == {float}:
+    if (types := set(map(type, values))) == {float} or (types == {int} and max(map(abs, values)) < LARGEST_COUNT):
         return Column(rows, floats(values), lines)
     numbers = list(map(as_number, values))
     return Column(rows, floats(numbers), lines).take(np.array([number is not None for number in numbers], np.bool_))

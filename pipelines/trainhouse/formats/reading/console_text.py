@@ -148,7 +148,7 @@ class Console:
     def _whole_lines(self) -> Iterator[tuple[str, bool]]:
         """Text that ends where a line or a redraw does, and whether it is the last."""
         pending, is_first = "", True
-        for block in within_line_limit(self._text_blocks()):
+        for block in within_line_limit(self._text_blocks):
             if len(pending) > SMALLEST_CHUNK_CHARS:
                 end = block.find("\n") + 1 or block.find("\r") + 1
                 if end:
@@ -173,11 +173,12 @@ class Cursor:
         if len(text) > 3 * EXCERPT_CHARS:
             starts = (0, len(text) // 2, len(text) - EXCERPT_CHARS)
             text = "\n".join(text[start : start + EXCERPT_CHARS] for start in starts)
-        excerpt = re.sub(ESCAPES, "", text).replace("\r\n", "\n").replace("\xa0", " ")
+        text = re.sub(ESCAPES, "", text) if "\x1b" in text or "\0" in text else text
+        excerpt = text.replace("\r\n", "\n").replace("\xa0", " ")
         if has_bare_colours := bool(BARE_RESET.search(excerpt)):
             excerpt = re.sub(BARE_COLOUR, "", excerpt)
         prefix = prefix_pattern(excerpt)
-        if not re.search(":[0-9][0-9]:|s\t", excerpt):
+        if not (re.search(":[0-9][0-9]:", excerpt) or "s\t" in excerpt):
             return cls(prefix, has_lone_stamps=False, calendar=None, has_bare_colours=has_bare_colours)
         lines = pl.Series(excerpt.split("\n"))
         rests = lines.str.replace(prefix, "")

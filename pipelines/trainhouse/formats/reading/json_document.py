@@ -278,7 +278,7 @@ def _block_of(text: str, first_line: int) -> tuple[bytes, Tally]:
 
 def _whole_lines(log: LogFile) -> Iterator[str]:
     rest = ""
-    for block in within_line_limit(log.text_blocks()):
+    for block in within_line_limit(log.text_blocks):
         if end := block.rfind("\n") + 1:
             yield rest + block[:end]
         rest = block[end:] if end else rest + block

@@ -140,7 +140,7 @@ class LogFile:
     def is_text(self) -> bool:
         """Holes and stray bytes occur in real logs; a tenth of stray bytes, or a NUL at the start, does not."""
         start = self._after_leading_hole() if self._raw_head.startswith(HOLE) else self._raw_head
-        if self._raw_head and not start:
+        if (self._raw_head and not start) or (b"\0" in start[:16].strip(b"\0") and not self._is_utf16):
             return False
         text = webencodings.decode(start, "utf-8")[0]
         text = HOLES.sub("", text) if "\0" * len(HOLE) in text else text
@@ -176,7 +176,7 @@ class LogFile:
     def text(self) -> str:
         text = cast(str, webencodings.decode(self.content(), "utf-8")[0])
         is_one_line = text.find("\n") in (-1, len(text) - 1)  # as dumped JSON is; the document's limit holds for it
-        return text if is_one_line else next(within_line_limit([text]))
+        return text if is_one_line else next(within_line_limit(lambda: [text]))
 
     @cached_property
     def console(self) -> Console:

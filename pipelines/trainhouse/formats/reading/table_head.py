@@ -14,7 +14,8 @@ MOST_TITLE_LINES = 5
 LONGEST_LINE = 32_000
 FIGURE = re.compile(r"[-+−$€£(]*\s?[.,]?\d[\d.,:/\sT+-]*(?:[eE][-+]?\d+)?\s?[%$€£)]?|(?i:nan|-?inf)")
 UNIT = re.compile(r"[(\[]?(?:[-%$#]|m?s|secs?|seconds|mins?|minutes|h|hours|[kmg]i?b|usd|utc)?[)\]]?", re.IGNORECASE)
-NO_NAME = re.compile(r"[\t;|]|[:=] +-?\d+\.\d")
+PRINTED = re.compile(r"[:=] +-?\d+\.\d")
+NO_NAME = re.compile(rf"[\t;|]|{PRINTED.pattern}")
 SHELL_PROMPT = re.compile(r"\A\[[\w.-]+@[^\]\n]+\][$#] [^\r\n]*")  # above output that was copied from a terminal
 COMMENT_MARKS = ("#", "//")
 RULE = r"^[-=+:|,;\s]*$"  # also an empty row, with or without its separators
@@ -71,7 +72,8 @@ def _find_head(log: LogFile) -> TableHead | None:
     declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)
     best, best_score = None, 0
     for separator in declared[1] if declared else SEPARATORS:
-        rows = _with_units_joined(_split(lines, separator)) if separator in text else []
+        may_have_names = separator in text and any(separator in line and not PRINTED.search(line) for line in lines)
+        rows = _with_units_joined(_split(lines, separator)) if may_have_names else []
         header = _header(rows)
         if header is None:
             continue

@@ -1,6 +1,7 @@
 """Cut the text around a value into its label and the words that only stand near it."""
 
 import re
+from functools import lru_cache
 
 from trainhouse.vocabulary import kinds, split_of, understand, unit_seconds, words
 
@@ -16,6 +17,7 @@ LAST_CLAUSE = re.compile(r" (?:is|was|are|with|has|got) (\w+ \w+)$")  # `The res
 LONGEST_LABEL_WORDS = 12
 
 
+@lru_cache(maxsize=4096)
 def label_before(text: str) -> tuple[str, str]:
     """(context, label) of the text that leads up to a value: `Test set: Average loss: ` gives both parts."""
     if (cell := OWN_CELL.search(text)) and understand(cell[1]).quantity:

@@ -6,6 +6,7 @@ Wire format: https://protobuf.dev/programming-guides/encoding/
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,8 @@ Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 VARINT, SIZED = 0, 2
 WIDTH_OF_WIRE_TYPE = np.array([0, 8, 0, -1, -1, 4, -1, -1])  # -1: groups and undefined types
+FEW_VALUES = 2000  # below this, starting a polars query costs more than a loop
+FIELDS_READ = 128  # no reader asks for a higher number
 NO_ROWS = np.empty(0, np.int64)
 
 
@@ -86,6 +89,11 @@ class Column:
     def rows_by_content(self) -> list[Integers]:
         """The rows of each distinct value, in order of appearance. Values too long for a name are left out."""
         rows = np.flatnonzero(self.ends - self.starts <= limits.MAX_STORED_TEXT_CHARS)
+        if len(rows) < FEW_VALUES:
+            data, groups = self.data.tobytes(), defaultdict(list)
+            for row, start, end in np.column_stack([rows, self.starts[rows], self.ends[rows]]).tolist():
+                groups[data[start:end]].append(row)
+            return list(map(np.array, groups.values()))
         contents = pl.DataFrame({"content": pieces(self.data, self.starts[rows], self.ends[rows])[0], "rows": rows})
         return [group.to_numpy() for group in contents.group_by("content", maintain_order=True).agg("rows")["rows"]]
 
@@ -113,7 +121,8 @@ class Column:
                 starts = np.where(wire_types == SIZED, after, starts)
             whole = (widths >= 0) & (widths <= ends - starts) & (keys > 7)
             numbers, starts, at, rows, ends = _where(whole, keys >> 3, starts, starts + widths, rows, ends)
-            for number in np.unique(numbers[np.diff(numbers, prepend=0) != 0]).tolist():
+            known = np.where(numbers < FIELDS_READ, numbers, 0)
+            for number in np.bincount(known).nonzero()[0].tolist():
                 fields.setdefault(number, []).append(_where(numbers == number, starts, at, rows))
             rows, at, ends = _where(at < ends, rows, at, ends)
         return fields

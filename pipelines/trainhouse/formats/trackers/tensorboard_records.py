@@ -45,7 +45,8 @@ class EventFile:
 
 
 def starts_with_event(head: bytes) -> bool:
-    return 0 in _record_bounds(head[: HEADER_BYTES + 1])[0]
+    checksum, start = head[8:HEADER_BYTES], head[HEADER_BYTES : HEADER_BYTES + 1]
+    return start == bytes([EVENT_START]) and _checksums([head[:8]]).astype("<u4").tobytes() == checksum
 
 
 def read_events(log: LogFile) -> EventFile:
