@@ -64,23 +64,24 @@ create macro chosen_among(candidates) as table
             reason is null and standing not in ('set', 'rough', 'default', 'assumed') as is_observed
         from query_table(candidates)
     ),
+    -- Groups and joins, since a window over each of many runs takes several times as long.
     weighed as (
-        select
-            *,
-            case when is_observed then (count(distinct basis) over agreeing, -min(rank) over agreeing) end as weight
-        from ranked
-        window agreeing as (partition by run_id, is_observed, agrees_on)
+        select run_id, agrees_on, (count(distinct basis), -min(rank)) as weight from ranked where is_observed group by all
     ),
-    led as (
-        select *, is_observed and weight = max(weight) over (partition by run_id) as leads from weighed
+    leaders as (
+        select run_id, list(agrees_on) as leading_values, count(agrees_on) > 1 as has_rival
+        from weighed
+        semi join (select run_id, max(weight) as weight from weighed group by run_id) using (run_id, weight)
+        group by run_id
     ),
     judged as (
         select
-            *,
-            count(distinct agrees_on) filter (leads) over one_run > 1 as is_tied,
+            ranked.*,
+            is_observed and list_position(leading_values, agrees_on) is not null as leads,
+            has_rival is true as is_tied,
             reason is null and if(is_observed, leads and not is_tied, not is_tied or standing in ('set', 'default')) as may_be_used
-        from led
-        window one_run as (partition by run_id)
+        from ranked
+        left join leaders using (run_id)
     ),
     decided as (
         select
@@ -95,7 +96,7 @@ create macro chosen_among(candidates) as table
         )
     )
     select
-        * exclude (rank, is_observed, weight, leads, is_tied, may_be_used, used, reason),
+        * exclude (rank, is_observed, leads, is_tied, may_be_used, used, reason),
         is_observed and not may_be_used and used.standing is distinct from 'set' as is_disputed,
         case
             when is_used or reason is not null then reason

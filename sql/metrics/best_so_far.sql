@@ -1,4 +1,4 @@
-with points as (select * from int_points where not is_replaced and isfinite(logged_value)),
+with points as not materialized (select * from int_points where not is_replaced and isfinite(logged_value)),
 series as (select * from stg_series where higher_is_better is not null),
 pieces as (select * from int_curve_pieces),
 impossible as (select * from int_impossible_points),
@@ -15,18 +15,18 @@ scored as not materialized (
 
 -- Sorting every point is slow, and most blocks of a noisy curve hold no record.
 record_blocks as (
-    select series_no, block
+    select
+        series_no, block,
+        max(score) over (partition by series_no order by block rows between unbounded preceding and 1 preceding) as to_beat
     from (select series_no, block, max(score) as score from scored group by series_no, block)
-    qualify coalesce(
-        score > max(score) over (partition by series_no order by block rows between unbounded preceding and 1 preceding),
-        true
-    )
+    qualify coalesce(score > to_beat, true)
 ),
 
 records as (
     select *
     from scored
-    semi join record_blocks using (series_no, block)
+    join record_blocks using (series_no, block)
+    where coalesce(score > to_beat, true)
     qualify coalesce(
         score > max(score) over (partition by series_no order by sequence rows between unbounded preceding and 1 preceding),
         true

@@ -35,10 +35,12 @@ def default_workers(memory_bytes: int = BuildOptions.memory_bytes) -> int:
     return max(1, min(_cores(), memory_bytes // WORKER_BYTES - 1))
 
 
-def batches(requests: list[Request], workers: int) -> list[list[Request]]:
+def batches(requests: list[Request], workers: int, scheduler: str | None) -> list[list[Request]]:
     """Neighbouring files stay together, so that a run's points lie in few files of the lake."""
     total = sum(map(_effort, requests))
     size = total if total < WORTH_SHARING_BYTES else min(BATCH_BYTES, total // (3 * workers))
+    if scheduler:  # it may have few workers, and the build would merge small shards all by itself
+        size = max(size, WORTH_SHARING_BYTES)
     groups: list[list[Request]] = []
     filled = size
     for request in requests:

@@ -63,7 +63,7 @@ def update_lake(
         if not (requests := _requests(files, versions, tree)):
             lake.commit(versions.all)
             break
-        tasks = _tasks(lake, batches(requests, workers), versions, tree, None if scheduler else kept_folder)
+        tasks = _tasks(lake, batches(requests, workers, scheduler), versions, tree, None if scheduler else kept_folder)
         turns = [(tasks, workers)] if scheduler else list(by_memory(tasks, workers, memory_bytes))
         again = _commit(lake, _read(lake, turns, scheduler, on_progress), versions, tree)
         read |= {request.file.location for request in requests}

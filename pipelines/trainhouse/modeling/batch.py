@@ -1,6 +1,7 @@
 """One batch of runs through the per-run models and their checks, in the build's session or on a Dask worker."""
 
 import glob
+import io
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +33,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class BatchRows:
-    tables: dict[str, pa.Table]
+    tables: dict[str, bytes]
     """Of the models that are stored."""
     finished: dict[Hashable, Done]
 
@@ -52,7 +53,7 @@ def _in_batch(model: Model) -> Statement:
     return Statement(model.name, sql, model.depends_on)
 
 
-def model_on_worker(task: tuple[Batch, dict[str, pa.Table]]) -> BatchRows:
+def model_on_worker(task: tuple[Batch, dict[str, bytes]]) -> BatchRows:
     """With one thread, as Dask expects of a task."""
     batch, inputs = task
     with TemporaryDirectory() as spill, open_session(None, Path(spill), batch.memory_bytes) as connection:
@@ -60,15 +61,25 @@ def model_on_worker(task: tuple[Batch, dict[str, pa.Table]]) -> BatchRows:
         if remote := Store(batch.lake_url).remote:
             connection.register_filesystem(remote)
         for name, table in inputs.items():
-            connection.from_arrow(table).create(f"memory.batch.{name}")
+            connection.from_arrow(unpacked(table)).create(f"memory.batch.{name}")
         finished = run_statements(connection, prepare(connection, batch), batch.point_count)
         kept = [name for name, model in stored_models().items() if name in batch.names and model.stored == "table"]
         return BatchRows(packed(connection, kept), finished)
 
 
-def packed(connection: duckdb.DuckDBPyConnection, names: Collection[str]) -> dict[str, pa.Table]:
-    """Tables of the batch, to send to another process."""
+def packed(connection: duckdb.DuckDBPyConnection, names: Collection[str]) -> dict[str, bytes]:
+    """Tables of the batch, to send to another process. Compressed, since Dask passes them on through its scheduler."""
     connection.execute("set arrow_lossless_conversion = true")
-    tables = {name: connection.table(f"memory.batch.{name}").to_arrow_table(ROW_GROUP_ROWS) for name in names}
+    tables = {}
+    for name in names:
+        rows, sink = connection.table(f"memory.batch.{name}").to_arrow_reader(ROW_GROUP_ROWS), io.BytesIO()
+        with pa.ipc.new_stream(sink, rows.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
+            for part in rows:
+                stream.write_batch(part)
+        tables[name] = sink.getvalue()
     connection.execute("reset arrow_lossless_conversion")
     return tables
+
+
+def unpacked(table: bytes) -> pa.Table:
+    return pa.ipc.open_stream(table).read_all()

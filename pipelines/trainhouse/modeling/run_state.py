@@ -22,7 +22,8 @@ class RunState:
         self._all = 2 ** len(per_run) - 1
         self._bits = {model.name: 2 ** per_run.index(model.name) for model in models}
         self._chosen = sum(self._bits.values())
-        self._in_partitions = f"{PARTITION} in ({', '.join(map(quoted, partitions))})"
+        is_all = set(PARTITIONS) <= set(partitions)  # which spares each statement a hash of every run's id
+        self._in_partitions = "true" if is_all else f"{PARTITION} in ({', '.join(map(quoted, partitions))})"
         self._is_due = f"made & {self._chosen} <> {self._chosen} and {self._in_partitions}"
         hashes = " union all ".join(f"select run_id, hash(input) as part from {name} as input" for name in RUN_INPUTS)
         self._execute(f"""

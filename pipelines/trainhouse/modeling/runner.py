@@ -12,7 +12,7 @@ import polars as pl
 
 from trainhouse.errors import TrainhouseError
 from trainhouse.lake.catalog import Lake
-from trainhouse.modeling.batch import Batch, BatchRows, model_on_worker, packed, prepare
+from trainhouse.modeling.batch import Batch, BatchRows, model_on_worker, packed, prepare, unpacked
 from trainhouse.modeling.checks import Check, quoted
 from trainhouse.modeling.inputs import RUN_INPUTS
 from trainhouse.modeling.models import Model, load_models
@@ -29,6 +29,7 @@ from trainhouse.modeling.stored import (
 )
 
 BYTES_PER_POINT = 250  # allowed for a batch's points and the tables made from them
+POINTS_PER_RUN = 100  # what its other rows count as
 Cluster = Callable[[Callable[[Any], BatchRows], Iterable[Any]], Iterator[BatchRows]]
 """Like `map`, on other machines."""
 
@@ -141,18 +142,21 @@ class Runner:
         return types
 
     def _batches(self, run_ids: list[str]) -> Iterator[list[str]]:
-        """Runs in the order of the lake, as many at a time as fit in memory."""
+        """Runs in the order of the lake, in as few batches as fit in memory, and those of about one size."""
         query = "select run_id, sum(point_count)::bigint, min(curve_id) as curve_id from stage.run_curves group by all"
         sizes = fetch_frame(self.connection, query)
         runs = pl.DataFrame({"run_id": run_ids}, schema={"run_id": pl.String}).join(sizes, on="run_id", how="left")
+        rows = runs.fill_null(0).sort("curve_id", "run_id").rows()
+        total = sum(points + POINTS_PER_RUN for _, points, _ in rows)
+        share = total / (total // self._batch_points + 1)
         batch: list[str] = []
         filled = 0
-        for run_id, points, _ in runs.fill_null(0).sort("curve_id", "run_id").rows():
-            if batch and filled + points > self._batch_points:
+        for run_id, points, _ in rows:
+            if batch and (filled >= share or filled + points > self._batch_points):
                 yield batch
                 batch, filled = [], 0
             batch.append(run_id)
-            filled += points + 100
+            filled += points + POINTS_PER_RUN
         yield batch
 
     def _here(self, names: Collection[str], batches: list[list[str]]) -> Iterator[tuple[Statements, int]]:
@@ -166,10 +170,11 @@ class Runner:
         tasks = ((self._start_batch(names, run_ids), packed(self.connection, RUN_INPUTS)) for run_ids in batches)
         for rows in self._cluster(model_on_worker, tasks):
             empty_batch(self.connection)
-            for name, table in rows.tables.items():
+            tables = {name: unpacked(table) for name, table in rows.tables.items()}
+            for name, table in tables.items():
                 self.connection.from_arrow(table).create_view(name)  # in the batch, which is first on the search path
             self._note(rows.finished)
-            yield {}, max(map(len, rows.tables.values()), default=0)
+            yield {}, max(map(len, tables.values()), default=0)
 
     def _start_batch(self, names: Collection[str], run_ids: list[str]) -> Batch:
         execute = self.connection.execute
