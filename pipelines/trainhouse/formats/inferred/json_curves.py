@@ -109,13 +109,15 @@ def _keys(rows: Rows) -> list[str]:
 
 def _columns(rows: Rows, keys: list[str], first: int) -> Iterator[tuple[str, pl.Series]]:
     """The rows before `first` are left empty."""
-    for key, parts in zip(keys, zip(*by_block(rows, _typed, keys, first=first), strict=True), strict=True):
+    blocks = [typed[::-1] for typed in by_block(rows, _typed, keys, first=first)]
+    for key in keys:
+        parts = [typed.pop() for typed in blocks]  # so that no column is held twice for long
         dtypes = {part.dtype for part in parts if part.count()} or {pl.Float64()}
         if len(dtypes) > 1:  # with any text among them, numbers are text too
             values = typed_column(key, [flat_record(row).get(key) for row in islice(rows, first, None)])
         else:
-            values = parts[0] if len(parts) == 1 else pl.concat(part.cast(*dtypes) for part in parts)
-        yield key, pl.concat([values.clear(first), values]) if first else values
+            values = parts[0] if len(parts) == 1 else pl.concat((part.cast(*dtypes) for part in parts), rechunk=True)
+        yield key, pl.concat([values.clear(first), values], rechunk=True) if first else values
 
 
 def _typed(rows: Rows, keys: list[str]) -> list[pl.Series]:

@@ -16,7 +16,8 @@ from trainhouse.formats.reading.parameters import flatten_parameters
 from trainhouse.formats.reading.record_blocks import Record, RecordBlocks, by_block
 from trainhouse.records import Reading, Segment
 
-HAS_SIGN = with_keys("log_history|eval_runtime|train_runtime|learning_rate")
+SIGNS = ("log_history", "eval_runtime", "train_runtime", "learning_rate")
+HAS_SIGN = with_keys("|".join(SIGNS))
 INDENTED_HISTORY = re.compile(rb'\n( +)"log_history": \[\r?\n')
 FAST_PATH_BYTES = limits.MIB // 4  # below this, starting the CSV parser costs more than it saves
 SETTINGS = ("max_steps", "num_train_epochs", "train_batch_size", "logging_steps", "eval_steps", "save_steps")
@@ -45,7 +46,8 @@ def holds_trainer_history(records: RecordBlocks) -> bool:
 
 
 def _is_trainer_block(block: list[Record]) -> bool:
-    return is_trainer_history(Records.from_dicts(block, range(len(block))))
+    has_sign = not set().union(*block).isdisjoint(SIGNS)
+    return has_sign and is_trainer_history(Records.from_dicts(block, range(len(block))))
 
 
 def _read_indented(log: LogFile) -> tuple[dict[str, Any], Records] | None:

@@ -164,8 +164,8 @@ def _columns(
 def typed_column(label: str, values: list[Any]) -> pl.Series:
     """JSON values as numbers, or as text if any is."""
     types = set(map(type, values))
-    if types <= {float, type(None)}:
-        return pl.Series(label, values, pl.Float64)
+    if types <= {float, int, type(None)}:
+        return pl.Series(label, values, pl.Float64, strict=False)
     if str in types:
         texts = [None if isinstance(value, bool | list | dict | None) else str(value) for value in values]
         return pl.Series(label, texts, pl.String)
