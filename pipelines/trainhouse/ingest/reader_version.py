@@ -20,7 +20,7 @@ ReaderVersions = Mapping[str | None, str]
 """By a format's name. That of None covers all code, and holds for a file that no format has."""
 
 READING_CODE = ("formats", "interpret", "vocabulary", "hardware", "settings", "ingest", "lake", "records")
-IMPORT = re.compile(r"^\s*from trainhouse\.(formats[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+IMPORT = re.compile(r"from trainhouse\.(formats[\w.]*) import (\([^)]*|.*)")
 
 
 @cache
@@ -62,10 +62,11 @@ def _with_imports(paths: Iterable[Path]) -> set[Path]:
 @cache
 def _imports(path: Path) -> list[Path]:
     imports = IMPORT.findall(path.read_text("utf-8", "replace")) if path.suffix == ".py" else []
-    places = [(PACKAGE.joinpath(*module.split(".")), re.findall(r"\w+", names)) for module, names in imports]
-    modules = (
-        module
-        for place, names in places
-        for module in ([place / name for name in ("__init__", *names)] if place.is_dir() else [place])
-    )
-    return [file for module in modules if (file := module.with_suffix(".py")).exists()]
+    return [file for module, names in imports for file in _files_of(module, names)]
+
+
+@cache
+def _files_of(module: str, names: str) -> list[Path]:
+    place = PACKAGE.joinpath(*module.split("."))
+    modules = [place / name for name in ("__init__", *re.findall(r"\w+", names))] if place.is_dir() else [place]
+    return [file for one in modules if (file := one.with_suffix(".py")).exists()]
