@@ -14,7 +14,8 @@ Record = dict[str, Any]
 
 def packed(lines: list[str]) -> bytes:
     """A block, of lines that each hold a record."""
-    return zstandard.compress(f"[{','.join(lines)}]".encode(), 1)
+    block = zstandard.compress(f"[{','.join(lines)}]".encode(), 1)
+    return bytes(memoryview(block))  # a copy, since the original still takes the room of the whole text
 
 
 class RecordBlocks(Sequence[Record]):
