@@ -123,6 +123,20 @@ def test_training_on_after_a_summary_is_a_second_launch():
     assert [curve(segment, "loss").at.steps.tolist() for segment in read_state(history)] == [[10, 20], [30, 40]]
 
 
+def test_a_step_that_goes_back_is_a_second_launch_also_with_no_summary():
+    history = [*losses(30), *losses(40, loss=0.5)[1:]]
+
+    assert [curve(one, "loss").at.epochs.tolist() for one in read_state(history)] == [[0.1, 0.2, 0.3], [0.2, 0.3, 0.4]]
+
+
+def test_whole_epochs_are_completed_ones_and_a_last_evaluation_stays_on_its_curve():
+    evaluations = [{"epoch": float(epoch), "eval_loss": 1 / (1 + epoch), "step": 8 * epoch} for epoch in range(4)]
+
+    (segment,) = read_state([*evaluations[:2], {"epoch": 1.25, "loss": 2.0, "step": 10}, *evaluations[2:]])
+
+    assert curve(segment, "eval_loss", grain="step").at.epochs.tolist() == [0, 1, 2, 3]
+
+
 def test_a_data_set_without_a_length_has_no_epochs():
     (segment,) = read_state(losses(20), epochs=2**63 - 1)
 

@@ -116,6 +116,10 @@ def test_a_fit_that_broke_off_after_its_first_epoch_is_a_launch():
     assert losses(epoch(1, 5, 0.9) + epoch(1, 5, 0.8) + epoch(2, 5, 0.7)) == [[0.9], [0.8, 0.7]]
 
 
+def test_epochs_that_only_carriage_returns_part_are_all_read():
+    assert losses((epoch(1, 2, 0.9) + epoch(2, 2, 0.8)).replace("\n", "\r") + "\n") == [[0.9, 0.8]]
+
+
 def test_short_epoch_is_timed_by_its_steps():
     (segment,) = read_text(f"Epoch 1/2\n40/40 {BAR2} 0s 5ms/step - loss: 0.5000\n")[1].segments
 

@@ -178,6 +178,16 @@ def test_the_trainers_arguments_and_summary_are_not_points_of_its_curves():
     assert (segment.facts.wall_seconds, segment.facts.precision, segment.facts.status) == (40, "bf16", "finished")
 
 
+def test_the_file_of_a_resumed_trainer_counts_only_its_own_steps():
+    losses = ((step, {"train/loss": 1, "train/learning_rate": 0.5, "train/epoch": step / 40}) for step in (70, 80))
+    rates = {"train/train_samples_per_second": 32, "train/train_steps_per_second": 8}  # of all 80 steps
+
+    segment = only_segment(event_file(*losses, (80, {"train/train_runtime": 10, **rates, "train/epoch": 2})))
+
+    assert (segment.facts.steps_done, segment.facts.samples_done) == (20, 80)
+    assert [finding.kind for finding in segment.findings] == ["reported_rate_wrong"]
+
+
 def test_training_twice_with_one_writer_is_two_launches():
     _, reading = read_text(event_file(*((step, {"loss": 10 / step, "lr": 2}) for step in (10, 20, 30, 40, 50, 10, 20))))
 

@@ -1,7 +1,7 @@
 """Which timestamps make a clock, and where they show that a launch lay idle: a resume that left no other trace."""
 
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +15,8 @@ EDGE_SECONDS = 600  # points this close to either end of a pause belong to that 
 
 
 DAY = 86400
-UNDATED_MIDNIGHT = -69 * 365 * DAY  # before 1970, so that times of day make a clock but never pass for a date
+UNDATED_YEAR = 1901  # before 1970, so that times with no year make a clock but never pass for a date
+UNDATED_MIDNIGHT = datetime(UNDATED_YEAR, 1, 1, tzinfo=UTC).timestamp()
 UNIX_SECONDS = (1e9, 4e9)
 
 

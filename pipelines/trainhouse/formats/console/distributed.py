@@ -4,7 +4,7 @@ import re
 
 from trainhouse.formats.evidence.excerpt import ANY_CUE, take_excerpt
 from trainhouse.formats.evidence.facts import is_source_code
-from trainhouse.formats.evidence.incidents import find_reports
+from trainhouse.formats.evidence.incidents import matches_in
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Reading, Segment
@@ -31,9 +31,9 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     """The events themselves are added afterwards, as for every console log."""
-    kinds = {report.message.kind for report in find_reports(take_excerpt(log.console, []).cued)}
-    sample = log.console.sample
-    is_run = kinds - COMMON_KINDS or (kinds and FRAMEWORK.search(sample) and TRAINING.search(sample))
+    kinds = (message.kind for message, _, _ in matches_in(take_excerpt(log.console, []).cued))
+    shows_training = FRAMEWORK.search(log.console.sample) and TRAINING.search(log.console.sample)
+    is_run = any(shows_training or kind not in COMMON_KINDS for kind in kinds)
     return Reading([Segment(first_line=1)] if is_run else [])
 
 

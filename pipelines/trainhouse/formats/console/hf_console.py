@@ -17,6 +17,7 @@ from trainhouse.formats.json_files.trainer_records import is_summary, trainer_se
 from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.last_record import WholeRows
+from trainhouse.formats.reading.launches import from_their_banners
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.remarks import Remark, Remarks, between, remarks_in
 from trainhouse.interpret.launches import Progress, restart_rows
@@ -58,10 +59,8 @@ def read(log: LogFile) -> Reading:
         after = launches[index - 1][LINE][-1] if index else 0
         before = launches[index + 1][LINE][0] if index + 1 < len(launches) else np.inf
         bars, closing = (_between(table, after, before) for table in (all_bars, all_closing))
-        for segment in _segments(launch, bars, closing, between(remarks, after, launch[LINE][0], before)):
-            segment.first_line = max((at for at in banners if after < at < launch[LINE][0]), default=launch[LINE][0])
-            segments.append(segment)
-    return whole.reading(segments)
+        segments += _segments(launch, bars, closing, between(remarks, after, launch[LINE][0], before))
+    return whole.reading(from_their_banners(segments, banners))
 
 
 def _parsed(rows: pl.DataFrame) -> tuple[list[Remark], tuple[pl.DataFrame, ...]]:

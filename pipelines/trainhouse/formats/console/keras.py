@@ -10,6 +10,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from trainhouse.formats.console.keras_epochs import EPOCH_HEADER, FINAL_LINE, KERAS3_BAR, Epoch, FinalLine, epochs_in
@@ -41,16 +42,19 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     whole = WholeRows(log.console)
-    epochs = {epoch.finals[0].line: epoch for epoch in epochs_in(whole)}
-    counts = pl.DataFrame(list(map(_counts, epochs.values())), infer_schema_length=None)
-    records = Records.from_dicts(list(map(_figures, epochs.values())), list(epochs))
-    statements = records.statements({column.name: floats(column) for column in counts}, KERAS.definition, "epoch")
+    epochs = epochs_in(whole)
+    lines = floats([epoch.finals[0].line for epoch in epochs])
+    counts = pl.DataFrame(list(map(_counts, epochs)), infer_schema_length=None)
+    at = {column.name: floats(column) for column in counts}
+    at["row"] = lines + np.linspace(0, 1, len(lines), endpoint=False)  # carriage returns leave several on one line
+    statements = Records.from_dicts(list(map(_figures, epochs)), lines).statements(at, KERAS.definition, "epoch")
     # A fit of one epoch on other data is no turn of the same loop.
-    starts = [b.line for a, b in pairwise(epochs.values()) if b.planned == 1 and a.finals[0].total != b.finals[0].total]
+    starts = [b.line for a, b in pairwise(epochs) if b.planned == 1 and a.finals[0].total != b.finals[0].total]
     starts += log.console.matching(KERAS.start or "")["line"].to_list()
     segments = interpret(statements, Context(KERAS, start_rows=sorted(starts)))
     for segment in segments:
-        first, last = epochs[segment.first_line or 0], epochs[segment.last_line or 0]
+        start, end = np.searchsorted(lines, [segment.first_line or 0, (segment.last_line or 0) + 1])
+        first, last = epochs[start], epochs[end - 1]
         segment.curves += _evaluation_curves(last.finals[1:])
         segment.first_line, segment.last_line = first.line, last.finals[-1].line
         segment.facts.offer(train_samples=first.train_samples)
@@ -61,7 +65,6 @@ def read(log: LogFile) -> Reading:
 def _counts(epoch: Epoch) -> dict[str, float | None]:
     final = epoch.finals[0]
     return {
-        "row": final.line,
         "timestamp": final.timestamp,
         "epoch": epoch.number,
         "epoch_total": epoch.planned if epoch.planned > 1 else None,  # a loop may call `fit` for each epoch

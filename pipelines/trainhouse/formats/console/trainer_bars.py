@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.json_files.record_columns import Mask
 from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.durations import durations_in
+from trainhouse.interpret.motion import Mask
 from trainhouse.records import Floats
 
 BAR = r"^(?:Train(?:ing)?: +)?[0-9]+%(?:\|[^|]*\|)? *(?<done>[0-9]+)/(?<total>[0-9]+) \[(?<clock>[0-9:]+)<"
@@ -58,8 +58,7 @@ def goes_back(bars: pl.DataFrame, lines: Floats) -> Mask:
     """For each record after the first, whether the bar before it has started again since the previous record."""
     shown = np.maximum(np.searchsorted(floats(bars[LINE]), lines, side="right") - 1, 0)
     done, total = (floats(bars[name])[shown] for name in ("done", "total"))
-    has_restarted: Mask = (np.diff(done) < 0) & (np.diff(total) == 0)
-    return has_restarted
+    return (np.diff(done) < 0) & (np.diff(total) == 0)
 
 
 def steps_and_seconds(bar: TrainingBar, lines: Floats, epochs: Floats, is_loss: Mask) -> tuple[Floats, Floats] | None:

@@ -5,13 +5,14 @@ import re
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.json_files.record_columns import Mask, Records
+from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.json_files.trainer_records import is_summary
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import LINE, TIMESTAMP
 from trainhouse.formats.reading.durations import SLOT, durations_in
 from trainhouse.formats.text.shapes import with_digits
 from trainhouse.formats.text.templates import Templates, pieces_of
+from trainhouse.interpret.motion import Mask
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
 MEASURED = r"""['"](?:loss|eval_[^'"]*|[^'"]*_runtime|learning_rate)['"]: """
@@ -90,8 +91,7 @@ def _is_abridged(records: Records) -> Mask:
     losses, is_full = records.counter("loss"), records.has("grad_norm")
     full_losses = np.pad(np.where(is_full, losses, np.nan), 1, constant_values=np.nan)
     below, above = (np.isclose(losses, full, rtol=0, atol=1e-4) for full in (full_losses[2:], full_losses[:-2]))
-    is_abridged: Mask = (below | above) & ~is_full
-    return is_abridged
+    return (below | above) & ~is_full
 
 
 def _flattened(text: str) -> str:

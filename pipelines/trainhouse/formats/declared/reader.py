@@ -17,8 +17,9 @@ from trainhouse.formats.reading.console_text import timestamp
 from trainhouse.formats.reading.curves import LINE
 from trainhouse.formats.reading.delimited import read_table
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.json_document import first_keys, json_document, looks_like_json
 from trainhouse.formats.reading.last_record import WholeRows
+from trainhouse.formats.reading.launches import from_their_banners
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.remarks import Remark, Remarks, around, remarks_in
 from trainhouse.formats.reading.table_head import table_head
@@ -31,7 +32,6 @@ from trainhouse.records import Reading, Segment
 from trainhouse.settings.formats import DeclaredFormat, is_named
 from trainhouse.settings.patterns import SHIPPED, group_names
 
-KEY = re.compile(r'"([^"\n]{1,200})"\s*:')
 RESUMES = r"(?i)\bresum(?:e|ed|ing)\b.*(?:checkpoint|epoch [0-9])|loaded checkpoint"
 Amend = Callable[[Segment, Remarks], None]
 """Adds to a launch what only code can decide."""
@@ -80,7 +80,7 @@ def has_columns(format_: DeclaredFormat, labels: Sequence[str]) -> bool:
 
 def _column_names(log: LogFile) -> list[str]:
     if looks_like_json(log):
-        return list(dict.fromkeys(KEY.findall(log.head_text)))[:500]
+        return log.parsed(first_keys)
     head = table_head(log)
     return head.names if head else []
 
@@ -138,10 +138,7 @@ def read_lines(format_: DeclaredFormat, log: LogFile, amend: Amend | None = None
         found = zip(format_.records, templates, strict=True)
         statements = merged(s for kind, collected in found for s in statements_of(collected.joined(), format_, kind))
         segments = interpret(statements, Context(format_, start_rows=list(starts.values()), says_resumed=says_resumed))
-    for previous, segment in zip([None, *segments], segments, strict=False):
-        own = (line for line in starts if ((previous and previous.last_line) or 0) < line <= (segment.first_line or 0))
-        segment.first_line = max(own, default=segment.first_line)
-    for segment, said in around(segments, remarks):
+    for segment, said in around(from_their_banners(segments, starts), remarks):
         add_facts(format_, segment, said)
         if amend:
             amend(segment, said)

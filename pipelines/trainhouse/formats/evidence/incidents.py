@@ -52,7 +52,7 @@ class Report:
 
 
 def find_reports(lines: list[Line]) -> list[Report]:
-    found = list(_matches(lines))
+    found = list(matches_in(lines))
     if not found:
         return []
     prefixes = pl.DataFrame({"prefix": [line.prefix for _, line, _ in found]})
@@ -60,7 +60,7 @@ def find_reports(lines: list[Line]) -> list[Report]:
     return [Report(*match, prefix_rank) for match, prefix_rank in zip(found, ranks, strict=True)]
 
 
-def _matches(lines: list[Line]) -> Iterator[tuple[Message, Line, dict[str, str | None]]]:
+def matches_in(lines: list[Line]) -> Iterator[tuple[Message, Line, dict[str, str | None]]]:
     open_tracebacks, harmless_until = 0, -1
     for line in lines:
         if QUOTED.match(line.text):
@@ -70,7 +70,7 @@ def _matches(lines: list[Line]) -> Iterator[tuple[Message, Line, dict[str, str |
         elif line.text.endswith(f"{messages.TRACEBACK}:"):
             open_tracebacks += line.number > harmless_until and not WARNING_PREFIX.search(line.prefix)
         kinds = set()
-        for message in messages.MESSAGES:
+        for message in [message for message in messages.MESSAGES if message.cue in line.text]:
             for match in () if message.kind in kinds else message.matches(line.text):
                 kinds.add(message.kind)
                 yield message, _with_own_tag(line, match.start()), match.groupdict()

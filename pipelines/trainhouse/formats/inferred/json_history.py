@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,20 @@ from trainhouse.formats.inferred.json_shapes import Path
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.json_document import JsonDocument, json_document, long_json_lines, looks_like_json
+from trainhouse.formats.reading.json_document import (
+    JsonDocument,
+    first_keys,
+    json_document,
+    long_json_lines,
+    looks_like_json,
+)
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.interpret.splits import split_of_path
 from trainhouse.records import Curve, Floats, Positions, Reading, Segment, Split
 from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
 
-KEY = re.compile(r'"([^"\n]{1,80})"\s*:')
 COLUMN_NAMES = re.compile(r'"columns"\s*:\s*\[')
-MOST_KEYS_LOOKED_AT = 500
 LARGE_BYTES = 4 * limits.MIB
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
 START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
@@ -35,7 +39,7 @@ Progress = dict[tuple[int, str, str | None], Floats]
 def recognises(log: LogFile) -> bool:
     if not looks_like_json(log):
         return False
-    keys = list(islice(dict.fromkeys(KEY.findall(log.head_text)), MOST_KEYS_LOOKED_AT))
+    keys = log.parsed(first_keys)
     if COLUMN_NAMES.search(log.head_text) or any(map(_is_of_training, keys)):
         return True
     # A data set has scores too, so a large file must show a history in its first records.

@@ -15,12 +15,12 @@ from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.json_document import JsonDocument, Key
 from trainhouse.formats.reading.json_layout import Places
 from trainhouse.interpret.fields import measures_of
+from trainhouse.interpret.motion import Mask
 from trainhouse.interpret.statements import Field, Mark, Statement
 from trainhouse.records import Floats, Grain
 from trainhouse.settings.formats import DeclaredFormat, FieldDefinition
 
 LARGEST_COUNT = 2**53
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +64,10 @@ class Records:
     @classmethod
     def from_frame(cls, frame: pl.DataFrame) -> Records:
         """One record a row, with its line in the column `LINE`. Null means not logged."""
-        lines, columns = floats(frame[LINE]), {}
-        for column in frame.drop(LINE).iter_columns():
-            if len(rows := np.flatnonzero(column.is_not_null().to_numpy())):
-                columns[column.name] = Column(rows, floats(column)[rows], lines[rows])
+        lines, numbers = floats(frame[LINE]), frame.drop(LINE)
+        is_logged = numbers.select_seq(pl.all().is_not_null()).to_numpy().T
+        found = zip(numbers.columns, numbers.to_numpy().T, map(np.flatnonzero, is_logged), strict=True)
+        columns = {key: Column(rows, floats(values[rows]), lines[rows]) for key, values, rows in found if len(rows)}
         return cls(len(frame), columns)
 
     def counter(self, key: str) -> Floats:

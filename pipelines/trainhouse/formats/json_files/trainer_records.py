@@ -9,9 +9,10 @@ import numpy as np
 
 from trainhouse import limits
 from trainhouse.formats.declared.reader import shipped
-from trainhouse.formats.json_files.record_columns import Mask, Records
+from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.json_files.trainer_summary import apply_summary
 from trainhouse.formats.reading.curves import TIMESTAMP
+from trainhouse.interpret.motion import Mask
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.statements import Context
 from trainhouse.records import NO_ROLE, Floats, Segment

@@ -29,6 +29,8 @@ BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")|\](?=\s*\[\s*\{\s*")')
 TWO_RECORDS = re.compile(r"(\{.*\}),?\s*\n\{")
 LINE_PADDING = " \t\r\0,"
 LONG_BYTES = 16 * limits.MIB
+QUOTED_KEY = re.compile(r'"([^"\n]{1,200})"\s*:')
+MOST_KEYS_LOOKED_AT = 500
 Key = str | int
 Tally = tuple[Floats, list[int], int]  # the lines with a record, those with a broken one, and how many hold prose
 
@@ -109,6 +111,11 @@ def json_format(
         return document.reading(read(document, log)) if document else Reading()
 
     return Format(name, Tier.STRUCTURED, lambda log: looks_like_json(log) and bool(recognises(log)), read_file)
+
+
+def first_keys(log: LogFile) -> list[str]:
+    """Those that its head shows, at any depth."""
+    return list(dict.fromkeys(QUOTED_KEY.findall(log.head_text)))[:MOST_KEYS_LOOKED_AT]
 
 
 def with_keys(*keys: str) -> Callable[[LogFile], bool]:

@@ -1,6 +1,6 @@
 """Cut curves into launches, for a reader whose format says where each point stands."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -26,12 +26,18 @@ def split_launches(curves: list[Curve], banner_lines: Iterable[int] = ()) -> lis
             part = replace(curve, values=curve.values[rows], at=curve.at.take(rows))
             launches.setdefault(int(launch_of_point[rows.start]), []).append(part)
 
-    segments, previous_end = [], 0
+    segments = []
     for _, parts in sorted(launches.items()):
-        first, last = int(min(_lines(part)[0] for part in parts)), int(max(_lines(part)[-1] for part in parts))
-        own_banners = banners[(banners > previous_end) & (banners <= first)]
-        segments.append(Segment(parts, first_line=int(own_banners[-1]) if len(own_banners) else first, last_line=last))
-        previous_end = last
+        first, last = min(_lines(part)[0] for part in parts), max(_lines(part)[-1] for part in parts)
+        segments.append(Segment(parts, first_line=int(first), last_line=int(last)))
+    return from_their_banners(segments, banners.astype(int).tolist())
+
+
+def from_their_banners(segments: list[Segment], banner_lines: Collection[int]) -> list[Segment]:
+    """A launch begins at the last banner between the previous one's points and its own."""
+    for end, segment in zip([0, *(segment.last_line or 0 for segment in segments)], segments, strict=False):
+        own = (line for line in banner_lines if end < line <= (segment.first_line or 0))
+        segment.first_line = max(own, default=segment.first_line)
     return segments
 
 

@@ -8,6 +8,7 @@ FRACTION = r"(?:\.[0-9]+|[,:][0-9]{3}(?:[0-9]{3})?)?"
 TIME = rf"[0-9]{{1,2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
 STAMP = rf"[0-9]{{4}}[-/.][0-9]{{2}}[-/.][0-9]{{2}}[ T_:,-][0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}{FRACTION}"
 MONTH_NAME = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+MONTHS = MONTH_NAME.split("|")
 SHORT_DATE = r"[0-9]{1,4}[-/.][0-9]{1,2}(?:[-/.][0-9]{1,4})?"
 NAMED_DATE = (
     rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?"

@@ -8,12 +8,9 @@ from datetime import date
 
 import polars as pl
 
-from trainhouse.formats.reading.prefixes import ELAPSED, MONTH_NAME, NAMED_DATE, SHORT_DATE, STAMP
+from trainhouse.formats.reading.prefixes import ELAPSED, MONTH_NAME, MONTHS, NAMED_DATE, SHORT_DATE, STAMP
+from trainhouse.interpret.timestamps import DAY, UNDATED_MIDNIGHT, UNDATED_YEAR
 
-DAY = 86400
-UNDATED_YEAR = 1901  # before 1970, so that such times make a clock but never pass for a date
-UNDATED_START = (date(UNDATED_YEAR, 1, 1) - date(1970, 1, 1)).total_seconds()
-MONTHS = MONTH_NAME.split("|")
 FIELDS = (
     rf"(?:(?<date>{NAMED_DATE}|{SHORT_DATE}|[IWEF][0-9]{{3,4}}),? )?"
     r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2}):(?<second>[0-9]{2}(?:[.,][0-9]+)?)"
@@ -34,7 +31,7 @@ class Calendar:
         """Each prefix led by its time written year first, and the calendar for the rows that follow."""
         elapsed = prefixes.str.extract(f"^{ELAPSED}").cast(pl.Float64)
         if elapsed.count():
-            return _led_by(elapsed + UNDATED_START, prefixes), self
+            return _led_by(elapsed + UNDATED_MIDNIGHT, prefixes), self
         fields = prefixes.str.extract_groups(FIELDS).struct.unnest()
         fields = fields.with_columns(
             pl.when(~prefixes.str.contains(STAMP)).then(pl.concat_str("date", "year", separator=" ", ignore_nulls=True))
@@ -48,7 +45,7 @@ class Calendar:
         if is_dated:
             midnights = {text: _midnight(text, calendar.layout, self.year) for text in written}
         else:
-            midnights = {"": UNDATED_START}
+            midnights = {"": UNDATED_MIDNIGHT}
         hour = pl.col("hour").cast(pl.Int64)
         hour = pl.when(pl.col("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (pl.col("half") == "P"))
         seconds = fields.select(

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from trainhouse.formats.reading.console_text import NUMBER, Chunk, Console, rank
 from trainhouse.formats.reading.prefixes import LOGGERS
+from trainhouse.interpret.motion import Mask
 
 WRITER = "_writer"
 LOSS = rf"(?i)loss['\"]?[:= ]+'?({NUMBER})"
 NEARLY_ALL = 0.9
 RECORDS_SEARCHED = 2000  # for a second start; more than an output buffer holds
-Mask = NDArray[np.bool_]
 
 
 def writer() -> pl.Expr:

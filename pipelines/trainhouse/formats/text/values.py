@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from trainhouse.formats.reading.durations import SLOT, Terms, amounts_at, clock_at
+from trainhouse.formats.reading.prefixes import MONTH_NAME, MONTHS
 from trainhouse.formats.text.templates import Template
 from trainhouse.interpret.motion import is_whole, mostly
 from trainhouse.interpret.timers import are_times_of_day
@@ -16,7 +17,6 @@ from trainhouse.records import Floats
 from trainhouse.vocabulary import kinds, understand_time
 
 Form = Literal["number", "percent", "duration", "ratio", "list", "moment", "time_of_day"]
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -26,7 +26,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 DATE_AND_TIME = _pattern(r"#[-/年]#[-/月]#日?[ T_,:-]*#[:-]#(?:[:-]#(?:[,:]#)?)?")
 DAY_TIME_AND_YEAR = _pattern(r"# #:#:#(?P<year>(?: [A-Z]{2,5})? #(?=[ \]:)]|$))?")
 DAY_AND_TIME = _pattern(r"#/# #:#:#(?=\])")  # `[14/05 10:02:11]`
-MONTH_BEFORE = re.compile(rf"\b({'|'.join(MONTHS)})[a-z]* $")
+MONTH_BEFORE = re.compile(rf"\b({MONTH_NAME})[a-z]* $")
 # Before a time of day: `begins (14:20:05)`, `End time: 14:31:45`, `finished at 14:31:45`
 TIME_OF_DAY = re.compile(
     r"(?i)\b(?:(?:start|begin|began|end|finish|current|local)\w*(?:[ _]time| training)?|at|now)\W*$"
