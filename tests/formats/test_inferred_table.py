@@ -244,3 +244,12 @@ def test_a_column_of_per_class_reports_hides_a_training_only_if_it_varies():
 
     assert only(text(400), "train_loss").values.tolist() == [0.9, 0.8, 0.7]
     assert read_text(text(35))[0] != "inferred_table"
+
+
+def test_frames_beside_a_reward_are_steps_and_those_of_a_video_are_not():
+    rows = "".join(f"{640 * n},0.{n}7\n" for n in range(1, 6))
+
+    (segment,) = read_text(f"frame,episode_reward\n{rows}")[1].segments
+
+    assert segment.curves[0].at.steps.tolist() == [640, 1280, 1920, 2560, 3200]
+    assert read_text(f"frame,psnr\n{rows}") == (None, None)

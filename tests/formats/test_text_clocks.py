@@ -153,3 +153,20 @@ def test_one_line_for_both_splits_takes_each_from_the_timer_above():
     )
 
     assert [curve(segment, "Mean Loss", split=split).values[0] for split in ("train", "validation")] == [2.001, 0.5625]
+
+
+@pytest.mark.parametrize(("count", "is_timed"), [(9, False), (10, True)])
+def test_a_time_on_one_line_of_each_record_times_the_others(count, is_timed):
+    segment = only_segment(lines("Step: {n}00\nTime: 2026-03-01 10:{n}:00\nloss: {loss}\n", range(10, 10 + count)))
+
+    assert (curve(segment, "loss").at.timestamps is not None) == is_timed
+
+
+def test_times_of_start_up_messages_are_not_lent_to_printed_lines():
+    start_up = lines("2026-03-01 10:00:{n} INFO loading test shard {n}\n", range(10, 22))
+
+    assert curve(only_segment(start_up + lines("epoch {n} loss {loss}\n", range(1, 13))), "loss").at.timestamps is None
+
+
+def test_a_day_and_time_after_a_closing_line_is_no_duration():
+    assert segment_of("epoch {n} loss {loss}\n", "Training complete. [14/05 10:11:50]\n").facts.wall_seconds is None

@@ -135,3 +135,32 @@ def test_a_labelled_constant_is_no_epoch():
 
 def test_figures_below_a_fraction_of_an_epoch_stand_there():
     assert curve(segment_of("", "epoch = 0.52\ntrain_loss = 10.8011\n"), "train_loss").at.epochs.tolist() == [0.52]
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "epochs"),
+    [
+        (lines("Epoch {n} loss {loss}\n", (9, 19, 29)), "loss", [10, 20, 30]),
+        ("".join(f"TRAIN Batch {e}/{b}00 loss 0.{9 - e}{b}1\n" for e in (0, 1) for b in (1, 2, 3, 4)), "loss", [0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 2]),
+        ("".join(f"Epoch {n} val loss 0.{95 - n}\n" for n in range(11)), "val loss", list(range(11))),
+    ],
+)  # fmt: skip
+def test_epochs_that_are_counted_from_zero_in_less_usual_ways(text, label, epochs):
+    assert curve(only_segment(text), label).at.epochs.tolist() == epochs
+
+
+def test_a_bare_count_is_the_epoch_though_a_later_launch_does_not_evaluate():
+    text = lines("Train {n}, loss: {loss}\nTest {n}, loss: {score}\n") + lines(
+        "Train {n}, loss: {loss}7\n", range(1, 10)
+    )
+
+    assert [curve(one, "loss", split="train").at.epochs[-1] for one in read_text(text)[1].segments] == [4, 9]
+
+
+def test_a_bar_that_broke_off_completes_no_epoch():
+    text = (
+        lines(BAR.format(9, "01:00") + "Finished epoch {n} | loss {loss}\n")
+        + " 33%|███       | 3/9 [00:20<00:40,  6.67s/it]\n"
+    )
+
+    assert max(one.at.epochs[-1] for one in only_segment(text).curves) == 4

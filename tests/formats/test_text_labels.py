@@ -192,3 +192,47 @@ def test_trainer_records_of_any_length_are_the_trainers():
     )
 
     assert read_text(text)[0] == "hf_console"
+
+
+@pytest.mark.parametrize(
+    ("layout", "expected"),
+    [
+        ("step {n} loss {loss} Speed: 3{n}.5 samples/sec 90{n}.5 tokens/sec\n", {"Speed samples/sec": 34.5, "tokens/sec": 904.5}),
+        ("Ep. {n} : Cost {loss} : Time 9{n}.5s : 30{n}.5 words/s : L.r. 0.1{n}\n", {"Time": 94.5, "words/s": 304.5}),
+        ("2026-03-01 10:0{n}:00,123 P4711 INFO Epoch {n} loss {loss}\n", {"loss": 0.501}),
+        ("2026-03-01 10:0{n}:00,123\t32k\tINFO\tEpoch {n} loss {loss}\n", {"loss": 0.501}),
+    ],
+)  # fmt: skip
+def test_a_unit_or_a_prefix_is_no_label_of_the_next_figure(layout, expected):
+    assert {one.label: one.values[-1] for one in segment_of(layout).curves}.items() >= expected.items()
+
+
+def test_a_cost_beside_a_loss_is_a_time_unless_each_names_its_split():
+    assert (
+        curve(segment_of("[Epoch {n}] Training cost: 1{score}, CrossEntropy={loss}\n"), "Training cost").timer.phase
+        == "train"
+    )
+    assert role(curve(segment_of("Epoch {n} train cost {loss} val loss {score}\n"), "train cost")) == "train_loss"
+
+
+def test_a_heading_that_names_the_data_beats_the_verb_below_it():
+    layout = "Epoch {n} loss {loss}\nTrain_set testing result:\nStart testing\nAccuracy: {score}9\n"
+    segment = segment_of(layout + "Test_set testing result:\nStart testing\nAccuracy: {score}\n")
+
+    assert {one.split: one.values[-1] for one in segment.curves if "Accuracy" in one.label} == {
+        "train": 0.759,
+        "test": 0.75,
+    }
+
+
+def test_a_split_ends_at_the_next_steps_heading():
+    segment = segment_of("Stats | t_env: {n}000 | Episode: {n}0\nloss: {loss}\ntest_return_mean: {score}\n")
+
+    assert (curve(segment, "loss").split, curve(segment, "loss").at.steps.tolist()) == (
+        "train",
+        [1000, 2000, 3000, 4000],
+    )
+
+
+def test_an_accuracy_by_batch_alone_is_an_evaluation():
+    assert read_text(lines("Batch {n}0, Current Accuracy: {score}\n")) == (None, None)

@@ -78,3 +78,33 @@ def test_a_count_that_jumps_about_starts_no_launch():
     segment = segment_of("Generated episode: 9{n}{n}/1082\nGenerated episode: 1{n}7/1082\nloss: {loss}\n")
 
     assert (len(curve(segment, "loss").values), curve(segment, "loss").at.steps) == (4, None)
+
+
+def test_the_files_first_line_again_opens_a_launch_at_the_same_place():
+    launch = "Namespace(batch_size=32, lr=0.1)\n{}"
+    steps = "epoch 1 iter {n}00 loss {loss}"
+    text = "".join(launch.format(lines(f"{steps}{count}\n", range(1, count + 1))) for count in (1, 1, 5))
+
+    assert launch_lengths(text, "loss") == [1, 1, 5]
+
+
+def test_a_first_line_that_recurs_while_training_goes_on_opens_none():
+    text = "".join(f"Validating the model\n{lines('step {n}00 loss {loss}' + chr(10), (n, n + 1))}" for n in (1, 3, 5))
+
+    assert launch_lengths(text, "loss") == [6]
+
+
+def test_folds_of_one_epoch_stay_apart_when_the_script_is_run_again():
+    text = "".join(f"Fold {n % 2 + 1}/2\nEpoch 1/1 - Loss: 0.{71 + n}\n" for n in range(4))
+
+    assert launch_lengths(text, "Loss") == [1, 1, 1, 1]
+
+
+def test_a_dump_of_settings_with_an_epoch_among_them_is_no_record():
+    dump = (
+        "CfgNode("
+        + ", ".join(f"KEY_{a}{b}: {ord(a)}" for a in "ABCDE" for b in "FGHIJ")
+        + ", MAX_EPOCH: 4, TEST_ACC: 1)\n"
+    )
+
+    assert [one.label for one in only_segment(dump + lines("epoch {n} loss {loss}\n")).curves] == ["loss"]

@@ -14,6 +14,7 @@ import polars as pl
 
 from trainhouse.formats.declared.reader import shipped
 from trainhouse.formats.evidence.messages import CUES
+from trainhouse.formats.inferred.bare_numbers import NAME
 from trainhouse.formats.reading.logfile import HEAD_BYTES
 from trainhouse.formats.text.documents import is_authored
 from trainhouse.formats.trackers.mlflow_files import RUN_FILE
@@ -79,8 +80,8 @@ def _without_blanks(text: str) -> str:
 
 
 def _may_be_clutter(file: ListedFile) -> bool:
-    """Trackers say in a file's path what it holds."""
-    is_named = "wandb" in file.location or RUN_FILE.fullmatch(file.location)
+    """Trackers and some scripts say in a file's path what it holds."""
+    is_named = "wandb" in file.location or RUN_FILE.fullmatch(file.location) or NAME.search(file.location)
     return 0 < file.size <= HEAD_BYTES and not is_url(file.location) and not is_named
 
 

@@ -125,7 +125,7 @@ def _add_unnamed(counters: Counters, unnamed: list[Field]) -> None:
     found, counting = counters.found, list(filter(_counts, unnamed))
     if "epoch" not in found and (outer := found.get("step")) and outer.total is None and counting:
         batches = counting[0]
-        if batches.total is not None and not batches.label and _is_outer(outer.values, batches.values):
+        if not batches.label and _is_outer(outer.values, batches.values):
             found["epoch"] = replace(found.pop("step"), counter=None)  # `Iter: [3][50/391]`
     if "epoch" in found:  # the number of a task or a layer, around its epochs, is no step
         counting = [

@@ -1,5 +1,7 @@
 """Which epoch each record stands in, counted from 1, and how far into it."""
 
+from itertools import permutations
+
 import numpy as np
 
 from trainhouse.interpret.motion import (
@@ -8,9 +10,12 @@ from trainhouse.interpret.motion import (
     is_constant,
     is_last_of_its_kind,
     is_whole,
+    mostly,
+    nearly_all,
     returns_to_its_start,
     rises,
     stride,
+    work_done,
 )
 from trainhouse.interpret.statements import HELD_OUT, Context, Mark, Statement, timeline
 from trainhouse.records import Floats
@@ -94,7 +99,9 @@ def _sources(statements: list[Statement], context: Context) -> list[Statement]:
     results = [s for s in counting if s.has_results and (s in rising or Mark.FINAL not in s.marks)]
     others = [s for s in rising if not s.has_results and (Mark.PLURAL not in s.marks or counts_evenly(s["epoch"]))]
     counts = {statement: 1 + np.count_nonzero(np.diff(statement["epoch"])) for statement in (*results, *others)}
-    return results + [s for s in others if counts[s] >= NEARLY_ALL * max(counts.values()) - 1]
+    leads = {statement.leads[0] for statement in results}  # a shorter form of their line counts as they do
+    is_frequent = {s: counts[s] >= NEARLY_ALL * max(counts.values()) - 1 for s in others}
+    return results + [s for s in others if is_frequent[s] or (s.measures and s.leads[0] in leads and s.split)]
 
 
 def _is_looped(statement: Statement) -> bool:
@@ -150,7 +157,16 @@ def _counted_in_epochs(unnamed: list[Statement], context: Context) -> list[State
     near = {span: {(span[0], span[1] + more) for more in (-1, 0, 1)} for span in spans.values()}
     epochs = {span for span in evaluated if near[span] & trained}
     epochs |= {spans[s] for s in spans if "epoch" in counted[s] or s.defined_grain == "epoch"}
+    epochs |= {spans[s] for pair in permutations(spans, 2) if _evaluates_each(*pair) for s in pair}
     return [s for s in spans if near[spans[s]] & epochs and counted[s] != {"step"}]
+
+
+def _evaluates_each(evaluation: Statement, training: Statement) -> bool:
+    """Line by line with one count, though some launches in the file do not evaluate."""
+    if not (evaluation.has_results and evaluation.is_held_out and training.trains and len(evaluation) > 2):
+        return False
+    above = np.searchsorted(training.rows, evaluation.rows) - 1
+    return nearly_all(training["step"][above] == evaluation["step"]) and mostly(np.diff(above) == 1)
 
 
 def _alternating(statements: list[Statement]) -> list[Statement]:
@@ -194,9 +210,13 @@ def _count_from_one(sources: list[Statement], context: Context) -> None:
         for source in sources
         if source.trains and any(other.is_held_out for other in from_zero)
     )
+    # Evaluations alone, from 0 to a round number of epochs.
+    only_evaluated |= all(source.is_held_out for source in sources) and last > 0 and last % 10 == 0
     # Descendants of a script may count from 1 where it counted from 0. Only a resume starts at 1 otherwise.
     lowest = min(source["epoch"].min() for source in sources)
     defined = context.format.first_epoch if context.format and (lowest != 1 or context.says_resumed) else None
+    if defined is None and lowest > 1 and work_done((main := max(sources, key=len))["epoch"])[0] > main["epoch"][0]:
+        defined = 0  # 9, 19, 29
     if defined is None and lowest > 1 and Mark.KEYED | Mark.UNNAMED_STEP in sources[0].marks:
         defined = 0  # a tracker is handed the loop's own index
     highest = max(source["epoch"].max() for source in sources)

@@ -57,11 +57,12 @@ def _opens_with_a_best_column(statement: Statement) -> bool:
 
 
 def measures_of(fields: list[Field]) -> dict[Measure, Floats]:
-    names_a_loss = any("loss" in kinds(one.label, "quantity") for one in fields)
+    names_a_loss = any(understand(one.label).quantity == "loss" and "cost" not in one.label.lower() for one in fields)
+    names_splits = sum(understand(one.label).split is not None for one in fields) > 1
     measures: dict[Measure, Floats] = {}
     taken: dict[tuple[str, str | None], Floats] = {}
     for one in fields:
-        for measure, values in _figures(one, not measures, names_a_loss):
+        for measure, values in _figures(one, not measures, names_a_loss and not (names_splits and split_of(one.label))):
             while (twin := taken.get((measure.label, measure.split))) is not None and not np.array_equal(twin, values):
                 measure = replace(measure, label=f"{measure.label} again")
             if twin is None:
@@ -93,7 +94,7 @@ def _measure(label: str, one: Field, names_a_loss: bool) -> Measure:
     if kinds(label, "quantity"):
         unit = None
     elif meaning.quantity == "loss" and names_a_loss and "cost" in label.lower() and len(words(label)) > 1:
-        unit = unit or (None if meaning.split else 1.0)  # beside a loss, `batch_cost` is what the batch took
+        unit = unit or 1.0  # beside a loss, `batch_cost` is what the batch took
     if definition.timer not in (None, "none"):
         unit = definition.unit or unit or 1.0
     split = definition.split or meaning.split or split_of(definition.role or "")

@@ -9,7 +9,7 @@ import numpy as np
 from trainhouse.interpret.epochs import has_fractions
 from trainhouse.interpret.motion import NEARLY_ALL, is_constant, mostly, stretches
 from trainhouse.interpret.repeats import repeated_blocks, without_blocks
-from trainhouse.interpret.statements import Context, Mark, Statement, rows_of
+from trainhouse.interpret.statements import Context, Mark, Statement, rows_of, timeline
 from trainhouse.records import Floats
 
 MOST_WORDINGS = 20  # compared in pairs
@@ -75,10 +75,15 @@ def _folds(statements: list[Statement], counted: list[Statement]) -> Floats:
     """Rows that announce the next fold or trial, which may print too little for its counter to go back."""
     first = min((statement.rows[0] for statement in counted), default=0)
     headings = (s for s in statements if "run_total" in s and not s.has_results and s.rows[0] < first)
-    heading = next((s for s in headings if len(s) > 1 and (np.diff(s["run"]) == 1).all()), None)
+    heading = next((s for s in headings if len(s) > 1 and _counts_folds(s["run"])), None)
     if heading is None or any(len(s) > len(heading) for s in statements if "epoch" in s or "step" in s):
         return np.empty(0)
     return heading.rows
+
+
+def _counts_folds(numbers: Floats) -> bool:
+    """A script that is run again counts them again."""
+    return bool(((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all()) and not is_constant(numbers)
 
 
 def _starts_over_in_most_epochs(statement: Statement) -> bool:
@@ -121,6 +126,7 @@ def _starts(counted: list[Statement], context: Context, folds: Floats) -> Floats
         *_new_plans(counted[0]),
         *_new_wordings(counted),
         *_banners(counted, context),
+        *_openings_again(counted, np.array(context.opening_rows, float)),
         *_resets(counted),
     ]
     starts = restart_rows(progress, np.unique(marked)) if marked else drops
@@ -156,6 +162,23 @@ def _banners(counted: list[Statement], context: Context) -> Floats:
     epochs = len(np.unique(main["in_epoch"]))
     below = np.unique(main["in_epoch"][np.searchsorted(main.rows, banners).clip(0, len(main) - 1)])
     return np.empty(0) if epochs >= FEWEST_EPOCHS_TO_SHOW_A_HABIT and len(below) >= NEARLY_ALL * epochs else banners
+
+
+def _openings_again(counted: list[Statement], openings: Floats) -> Floats:
+    """The file's first line marks each start if training is mostly back at its beginning below it."""
+    training = [s for s in counted if s.trains and ("epoch" in s or "step" in s)]
+    if len(openings) < 2 or not training:
+        return np.empty(0)
+    records = timeline(training, "in_epoch", "step")
+    if np.isin(openings, rows_of(counted)).any():
+        return np.empty(0)  # the file opens with a record
+    below = np.unique(np.searchsorted(records.rows, openings))
+    below = below[(below > 0) & (below < len(records))]
+    places = (np.nan_to_num(records[name]) for name in ("in_epoch", "step") if name in records)
+    is_back = np.all([place[below] <= place[0] for place in places], axis=0)
+    # In a log that never leaves its first epoch, every record is at the beginning.
+    moves = any(not is_constant(records[name]) for name in ("in_epoch", "step") if name in records)
+    return openings if moves and mostly(is_back) else np.empty(0)
 
 
 def _resets(counted: list[Statement]) -> Iterator[float]:

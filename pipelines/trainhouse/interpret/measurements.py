@@ -16,15 +16,25 @@ FEWEST_WHOLE_SCORES = 10  # a game's scores are whole numbers, but so are a few 
 FEWEST_UNCOUNTED_SCORES = 8  # fewer, with no counter and no loss, may be the closing scores of a few models
 LONGEST_NAME_WORDS = 4  # more words that narrow it, and it is a sentence that mentions a metric
 LONGEST_LEAD_WORDS = 12
+FEWEST_DUMPED_SETTINGS = 20
 SURE_SIGNS = {"loss", "accuracy", "perplexity", "top5_accuracy"}
 EPISODES = re.compile(r"(?i)episode|return")
 
 
 def without_free_text(statements: list[Statement]) -> list[Statement]:
     """Generated text may mention a loss or a time. Unlike a script's own sentences, it does not keep step with them."""
+    statements = [statement for statement in statements if not _lists_settings(statement)]
     counting = (s for s in statements if s.has_results and len(s) > 1 and ("epoch" in s or s.counts_steps))
     main = max(counting, key=lambda s: (Mark.PROSE not in s.marks, len(s)), default=None)
     return [s for s in statements if main is None or s is main or not _is_free_text(s, main)]
+
+
+def _lists_settings(statement: Statement) -> bool:
+    """A long line of whole numbers that hardly differ from one start to the next."""
+    figures = statement.measures.values()
+    if len(figures) < FEWEST_DUMPED_SETTINGS or Mark.KEYED in statement.marks or statement.defined_grain:
+        return False
+    return mostly([is_whole(values) and is_constant(values) for values in figures]) and not statement.counts_steps
 
 
 def _is_free_text(statement: Statement, main: Statement) -> bool:
@@ -90,6 +100,8 @@ def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> b
     is_of_episodes = bool(EPISODES.search(f"{statement.leads[0]} {measure.label}")) and "average" in kinds(
         measure.label, "mark"
     )
+    if Mark.BATCH in statement.marks and "in_epoch" not in statement and measure.quantity != "loss":
+        return measure.split == "train"  # an evaluation goes through batches too
     is_sure = named & SURE_SIGNS or "rew" in measure.label.lower() or measure.split or is_of_episodes
     is_vague = not named or "err" in measure.label.lower() or Mark.KEYED in statement.marks
     return bool(is_sure or (not is_vague and len(values) > 2))
@@ -125,7 +137,7 @@ def is_measurement(statement: Statement, measure: Measure, keeps_step: bool) -> 
     if _is_sentence(statement, measure) and not (is_regular_result and not understand(measure.label).extra_words):
         return False
     if measure.is_result or statement.has_results:
-        is_regular = keeps_step and (len(values) > 2 or measure.quantity != "error")  # `Error number: 4`
+        is_regular = keeps_step and (len(values) > 2 or measure.quantity not in ("error", "score"))  # `Error number: 4`
         return measure.is_percent or is_regular or not is_whole(values)
     return keeps_step and (bool(measure.quantity or measure.unit_seconds) or (len(values) > 2 and not is_whole(values)))
 

@@ -92,7 +92,8 @@ def _close_only_epoch(stepping: list[Statement]) -> None:
     if keyed and all(is_constant(s["in_epoch"]) and not has_fractions(s) for s in keyed if "epoch" in s):
         last = max((s["step"][-1] for s in keyed if s.has_results), default=None)
         closing = [s for s in keyed if len(s) == 1 and s["step"][0] == last]
-        for statement in closing if any(s.has_results and not s.trains for s in closing) or len(closing) > 1 else ():
+        results = [s for s in closing if s.has_results]
+        for statement in closing if not all(s.trains for s in results) or len(results) > 1 else ():
             statement.defined_grain = "epoch"
 
 
@@ -103,7 +104,9 @@ def _sums_up(statement: Statement, stepping: list[Statement]) -> bool:
     steps = [s.rows[0] for s in stepping if s.trains and (s.counts_steps or "step_total" in s)]
     results = [(m, values) for m, values in statement.measures.items() if m.is_result]
     has_figures = any(m.is_percent or m.quantity == "accuracy" or not is_whole(values) for m, values in results)
-    return not steps or (has_figures and statement.rows[0] > min(steps) and not _is_a_message(statement))
+    if not steps:
+        return has_figures or not results or len(statement) > 1
+    return has_figures and statement.rows[0] > min(steps) and not _is_a_message(statement)
 
 
 def _is_a_message(statement: Statement) -> bool:
@@ -382,22 +385,23 @@ def _with_edges_apart(statement: Statement, statements: list[Statement], around:
     return statement.where(~closing) + results
 
 
-def without_opened_epoch(launch: list[Statement]) -> list[Statement]:
-    """What is printed as an epoch begins, such as its learning rate, does not complete it.
-
-    Nor do figures that come well below the last step, as the next launch starts up, belong to that step.
-    """
-    ends = [s["at_epoch"][-1] for s in launch if s.has_results and s.grain != "run" and "at_epoch" in s]
-
+def without_next_start_up(launch: list[Statement]) -> list[Statement]:
+    """Figures that come well below the last step, as the next launch starts up, do not belong to that step."""
     last_row = max((s.rows[-1] for s in launch if s.has_results or "epoch" in s or "step" in s), default=np.inf)
-    launch = [
+    return [
         part
         for s in launch
         for part in (s.where(s.rows <= last_row + MOST_ROWS_OF_A_STEP) if s.grain == "step" else [s])
     ]
 
-    def is_opened(statement: Statement) -> bool:
-        is_setting = statement.measures and not (statement.has_results or any(m.is_time for m in statement.measures))
-        return bool(is_setting and statement.grain == "epoch" and statement["at_epoch"][-1] == np.floor(max(ends)) + 1)
+
+def without_opened_epoch(launch: list[Statement]) -> list[Statement]:
+    """What is printed as an epoch begins, such as its learning rate or a bar that broke off, does not complete it."""
+    ends = [s["at_epoch"][-1] for s in launch if s.has_results and s.grain != "run" and "at_epoch" in s]
+
+    def is_opened(s: Statement) -> bool:
+        is_broken_off = "bar_done" in s and "step_total" in s and s["bar_done"][-1] < s["step_total"][-1]
+        is_setting = s.measures and not s.has_results and (is_broken_off or not any(m.is_time for m in s.measures))
+        return bool(is_setting and s.grain == "epoch" and s["at_epoch"][-1] == np.floor(max(ends)) + 1)
 
     return [part for s in launch for part in (s.where(s.rows < s.rows[-1]) if ends and is_opened(s) else [s])]

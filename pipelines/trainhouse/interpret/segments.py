@@ -16,12 +16,12 @@ from trainhouse.interpret.measurements import (
     without_free_text,
 )
 from trainhouse.interpret.passes import with_passes
-from trainhouse.interpret.positions import with_positions, without_opened_epoch
+from trainhouse.interpret.positions import with_positions, without_next_start_up, without_opened_epoch
 from trainhouse.interpret.repeats import mark_restatements, without_copies
 from trainhouse.interpret.splits import settle_bare_figures, with_splits
 from trainhouse.interpret.statements import Context, Mark, Statement
 from trainhouse.interpret.timers import mark_timers
-from trainhouse.interpret.totals import date_by_times_of_day, note_edges, note_totals
+from trainhouse.interpret.totals import date_by_times_of_day, lend_timestamps, note_edges, note_totals
 from trainhouse.records import Segment
 from trainhouse.vocabulary import words
 
@@ -34,6 +34,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
         drop_steps_of_evaluations(statements)
     date_by_times_of_day(statements)
     statements = without_free_text(list(map(without_copies, statements)))
+    lend_timestamps(statements)
     mark_restatements(statements)
     drop_idle_counters(statements)
     if assign_epochs(statements, context):
@@ -65,7 +66,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
 
 
 def _segment(launch: list[Statement], name: str | None) -> Segment | None:
-    launch = without_opened_epoch(launch)
+    launch = without_opened_epoch(without_next_start_up(launch))
     if not (found := curves_of([statement for statement in launch if statement.measures])):
         return None
     mark_timers(found)

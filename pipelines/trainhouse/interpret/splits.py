@@ -15,6 +15,7 @@ from trainhouse.vocabulary import split_of, understand, words
 SPLITS: tuple[Split | None, ...] = (None, "train", "validation", "test")
 LONGEST_HEADING_WORDS = 7  # more, and it is a sentence that mentions a split
 NUMBERED_SET = re.compile(r"validation_(\d)\W")
+DATA_SET = re.compile(r"(?i)(?<![a-z])(?:data)?set(?![a-z])")
 LAST_BATCHES_SHIFT = 0.05  # of a running mean, by the batches after its last line
 ACCURACIES = ("accuracy", "top5_accuracy")
 
@@ -99,11 +100,19 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
     nearest, found = np.full(len(statement), -1.0), np.zeros(len(statement), int)
     for other in statements:
         announces_a_test = other.split == "test" and not other.measures  # `New best! Testing`
-        if other.split and (announces_a_test or not other.is_restated) and (other.has_results or _is_heading(other)):
+        is_named = (
+            other.split and (announces_a_test or not other.is_restated) and (other.has_results or _is_heading(other))
+        )
+        opens_a_step = (
+            "block" not in statement and other is not statement and other.counts_steps and not other.has_results
+        )
+        if is_named or opens_a_step:
+            rows = other.rows + 1.5 * _names_the_data(other)
             above = np.searchsorted(other.rows, statement.rows) - 1
-            is_nearer = (above >= 0) & (other.rows[above] > nearest)
-            nearest = np.where(is_nearer, other.rows[above], nearest)
-            found = np.where(is_nearer, SPLITS.index(other.split) * _reaches(other, above, statement), found)
+            is_nearer = (above >= 0) & (rows[above] > nearest)
+            nearest = np.where(is_nearer, rows[above], nearest)
+            split = SPLITS.index(other.split) * _reaches(other, above, statement) if is_named else 0
+            found = np.where(is_nearer, split, found)
     counts = np.bincount(found, minlength=len(SPLITS))
     if len(found) - counts.max() <= len(found) // 20:
         yield statement.under(SPLITS[counts.argmax()])
@@ -112,6 +121,11 @@ def _by_block(statement: Statement, statements: list[Statement]) -> Iterator[Sta
     else:
         found = np.maximum(found, 1) if counts[1] else found  # `Training` is not always announced
         yield from (statement.take(found == index).under(SPLITS[index]) for index in np.unique(found))
+
+
+def _names_the_data(heading: Statement) -> bool:
+    """`Results on the training set` is not overruled by a `Start testing` just below it."""
+    return not heading.measures and bool(DATA_SET.search(heading.leads[0]))
 
 
 def _by_timer_above(statement: Statement, statements: list[Statement]) -> list[Statement]:

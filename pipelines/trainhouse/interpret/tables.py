@@ -10,10 +10,11 @@ import polars as pl
 from trainhouse.interpret.counters import Counters, find_counters
 from trainhouse.interpret.fields import defined, measures_of
 from trainhouse.interpret.motion import Mask, counts_evenly, is_constant, mostly, stride
+from trainhouse.interpret.roles import SPLIT_QUANTITIES
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.statements import Context, Field, Mark, Statement
 from trainhouse.records import Floats, Segment, Split
-from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, understand_time
+from trainhouse.vocabulary import clean_label, counter_of, counter_word, kinds, split_of, understand, understand_time
 
 METRIC_NAME = re.compile(r"(?:metrics?|tag|key|variable|measure|scalar|name|type)(?:_name|_type)?")
 METRIC_VALUE = re.compile(r"(?:metric_|scalar_)?(?:values?|val|score|result)")
@@ -33,6 +34,7 @@ FOREIGN_COLUMN = re.compile(
     r"|support|profit|pnl|price|wins?|packet_loss|stop_loss"
 )
 PLANNED_COUNT = re.compile(r"(?:num|n|total|no)_.*|.*(?:epochs|iterations|iters|rounds)")
+REWARD = re.compile(r"(?i)reward|episode_return")
 MOST_SPLITS, MOST_KEYS = 8, 40
 FEWEST_UNEVEN_COUNTS = 20  # no sweep tries this many lengths in rising order
 MOST_UNCOUNTED_EPOCHS = 2000  # more records with no counter and no evaluation are of steps
@@ -61,7 +63,7 @@ def may_be_a_history(labels: list[str]) -> bool:
     if any(counter_of(name) in ("epoch", "step") for name in labels):
         names = list(map(clean_label, labels))
         return "epoch" in names or any(map(_is_a_measure, labels)) or any(map(METRIC_NAME.fullmatch, names))
-    return any(understand(name).quantity in ("loss", "accuracy", "top5_accuracy", "perplexity") for name in labels)
+    return any(understand(name).quantity in SPLIT_QUANTITIES or REWARD.search(name) for name in labels)
 
 
 def _is_a_measure(label: str) -> bool:
@@ -81,7 +83,7 @@ def _names_a_run(label: str) -> bool:
 def interpret_table(table: Table, context: Context) -> list[Segment]:
     """One segment per launch of each run; none if the records are no training's."""
     is_training = context.is_training or context.format is not None
-    counters = find_counters(defined(table.fields, context.format), by_motion=False)
+    counters = find_counters(_with_frames_as_steps(defined(table.fields, context.format)), by_motion=False)
     counters.others += [counters.found.pop("run")] if "run" in counters.found else []
     cells = {
         one.label: pl.Series(one.values, nan_to_null=True) for one in counters.others if _may_be_setting(one.label)
@@ -116,6 +118,13 @@ def interpret_table(table: Table, context: Context) -> list[Segment]:
             launches[0].facts.resumed = False
         segments += launches
     return segments
+
+
+def _with_frames_as_steps(fields: list[Field]) -> list[Field]:
+    """An agent's steps are the frames that it has seen. Beside no reward, they are those of a video."""
+    if any(one.counter for one in fields) or not any(REWARD.search(one.label) for one in fields):
+        return fields
+    return [replace(one, counter=counter_word("step")) if "frame" in one.label.lower() else one for one in fields]
 
 
 def _groups(columns: list[pl.Series], rows: Mask) -> list[Mask]:

@@ -197,7 +197,7 @@ def _is_once_a_pass(bar: Logged) -> bool:
 def _is_every_one(work: Floats, is_epoch: bool) -> bool:
     """The times of some stretches do not add up to that of all."""
     has_gaps = (np.diff(work) > 1).sum() > (1 - NEARLY_ALL) * len(work)
-    return stride(work) == 1 and not has_gaps and (is_epoch or len(work) == 1 or mostly(np.diff(work) > 0))
+    return stride(work) == 1 and not has_gaps and (is_epoch or work.tolist() in ([0], [1]) or mostly(np.diff(work) > 0))
 
 
 def _is_one_figure_repeated(values: Floats, meaning: TimeMeaning) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from trainhouse.interpret.motion import nearly_all
 from trainhouse.interpret.statements import BAR_TIME, Mark, Measure, Statement, timeline
 from trainhouse.interpret.timestamps import DAY, of_times_of_day
 from trainhouse.records import Segment
@@ -20,6 +21,8 @@ START = re.compile(WORDING.format("start|starts|started|starting|begin|begins|be
 END = re.compile(WORDING.format("end|ends|ended|finish|finished|completed?|done"))
 # A line that gives a total says little else. One with more unknown words than this is prose.
 MOST_UNKNOWN_WORDS = 3
+# With fewer, a time that heads each epoch would miss too much of the run: its last epoch.
+FEWEST_LENT_TIMES = 10
 OF_A_DEVICE = re.compile(r"(?i)cpu|cuda")  # as a profiler sums it up
 
 
@@ -36,6 +39,19 @@ def date_by_times_of_day(statements: list[Statement]) -> None:
         moments = of_times_of_day(times["time_of_day"])
         for statement in timed:
             statement.columns["timestamp"] = moments[np.searchsorted(times.rows, statement.rows)]
+
+
+def lend_timestamps(statements: list[Statement]) -> None:
+    """A record of several lines has its time on one of them. That holds where each record has a new such line."""
+    stamped = [s for s in statements if "timestamp" in s and len(s) >= FEWEST_LENT_TIMES and Mark.KEYED not in s.marks]
+    if not stamped:
+        return
+    known = timeline(stamped, "timestamp")
+    for statement in statements:
+        if "timestamp" not in statement and statement.measures and len(statement) >= FEWEST_LENT_TIMES:
+            above = np.searchsorted(known.rows, statement.rows) - 1
+            if above[0] >= 0 and nearly_all(np.diff(known["timestamp"][above]) > 0):
+                statement.columns["timestamp"] = known["timestamp"][above]
 
 
 def note_totals(segment: Segment, launch: list[Statement]) -> None:

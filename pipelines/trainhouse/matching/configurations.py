@@ -9,6 +9,7 @@ from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.paths import folders_above, own_words
 from trainhouse.matching.runs import Run
 from trainhouse.matching.segments import StoredSegment
+from trainhouse.vocabulary import words
 
 Placed = list[tuple[Run, StoredSegment]]
 CONFIGURATION_NAME = re.compile(
@@ -16,7 +17,7 @@ CONFIGURATION_NAME = re.compile(
     r"|input|model|default|base|ds|deepspeed|adapter|nvidia|smi|env"
 )
 PLAN = ("planned_epochs", "planned_steps", "seed", "precision", "batch_size", "parameter_count")
-OF_ONE_LAUNCH = ("name", "status", "started_at", "wall_seconds", "steps_done", "samples_done", "job_id")
+OF_ONE_LAUNCH = ("name", "status", "started_at", "wall_seconds", "steps_done", "samples_done", "job_id", "dated_at")
 REPORT_NAME = re.compile(r"(?i)result|metric|summary|stat(?:e|s|us)|progress|score|report|best")
 SEED_IN_NAME = re.compile(r"(?i)(?<![a-z])seed[-_=]?0*(\d+)")
 # Above this, a folder's runs are looked up by the rarest word of a file's name.
@@ -61,17 +62,20 @@ def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:
     inside = [(run, segment) for run, segment in placed if sidecar["group"] in (segment.folder, segment.group)]
     beside = [(run, segment) for run, segment in inside if segment.folder == sidecar.folder]
     if len(runs := dict(beside or inside)) == 1:
-        return list(runs)
+        # `svm_results.json` is not about the one network whose log lies beside it.
+        own = {word for run in runs for segment in run.segments for word in own_words(segment.source.path)}
+        others = {word for word in _name_words(sidecar) - own if not (REPORT_NAME.search(word) or words(word)[0].group)}
+        return [] if sidecar.source.is_inferred and others else list(runs)
     placed = beside or inside or placed
-    words = _name_words(sidecar)
-    wanted = words or set(own_words(sidecar["model"] or ""))
+    named = _name_words(sidecar)
+    wanted = named or set(own_words(sidecar["model"] or ""))
     shared = [(len(wanted.intersection(own_words(segment.stem))), run) for run, segment in placed]
     most = max((count for count, _ in shared), default=0)
     best = list(dict.fromkeys(run for count, run in shared if count == most))
     if most and len(best) == 1:
         return best
     # Each word of its name must be theirs too: `args_seed3` is not for `seed1` and `seed2`.
-    if most < len(words) or (len(best) > 1 and any(sidecar[fact] is not None for fact in OF_ONE_LAUNCH)):
+    if most < len(named) or (len(best) > 1 and any(sidecar[fact] is not None for fact in OF_ONE_LAUNCH)):
         return []
     return [run for run in best if _fits(sidecar, run)]
 

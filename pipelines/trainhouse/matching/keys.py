@@ -13,7 +13,7 @@ from trainhouse.matching.configurations import home_folders
 from trainhouse.matching.file_history import opening_sought, openings_held
 from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above
 from trainhouse.matching.same_launch import without_rank
-from trainhouse.matching.same_place import folders_meant, place_of
+from trainhouse.matching.same_place import MONITOR, folders_meant, place_of
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.settings.scope import SettingsTree, matches
 
@@ -75,6 +75,8 @@ def _sought(segment: StoredSegment, tree: SettingsTree) -> Iterator[Key]:
         yield "launches", LAUNCH_FOLDER.sub("", segment.group)
     if segment["owns"]:
         yield "below", segment["owns"]
+    if segment.format == MONITOR:
+        yield "below", segment.folder
     if segment["log_folder"]:
         yield from (("below", folder) for folder in folders_meant(segment))
     if opening := opening_sought(segment):

@@ -31,9 +31,9 @@ def _own(sidecar: StoredSegment) -> list[CurveSummary]:
 
 
 def _closes_a_training(sidecar: StoredSegment) -> bool:
-    """A tracker also times a script that only evaluates."""
+    """A tracker also times a script that only evaluates, and a script's own results may be those of any log."""
     trains = any(understand(c.label).split == "train" or c.kind[:2] == ("loss", "train") for c in sidecar.curves)
-    return bool(sidecar["wall_seconds"] and trains)
+    return bool(sidecar["wall_seconds"] and trains and not sidecar.source.is_inferred)
 
 
 def _fullness(sidecar: StoredSegment) -> tuple[object, ...]:

@@ -25,7 +25,9 @@ def join_resumes(
     neighbours = [grouped(with_curves, place) for place in places]
     order = {segment: index for index, segment in enumerate(segments)}
     resumes = [launch for launch in launches.sets() if starts_mid_run(launch) and launch[0] not in placed]
-    for launch in sorted(resumes, key=lambda launch: min(start_of(segment) for segment in launch)):
+    for launch in sorted(
+        resumes, key=lambda launch: min((one["first_timestamp"] or 0, start_of(one)) for one in launch)
+    ):
         for place, near in zip(places, neighbours, strict=True):
             pairs = [
                 (earlier, later)
@@ -86,6 +88,9 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
         is_retry = earlier["from_start"] is False and (first < other_first or earlier[f"last_{axis}"] <= 2 * first)
         is_past_start = first > other_first or is_retry
         return earlier["ordinal"] < later["ordinal"] and is_past_start and _reaches(earlier, later, axis)
+    ours, theirs = ({curve.label for curve in segment.by_kind.values()} for segment in (earlier, later))
+    if ours - theirs and theirs - ours and len(ours & theirs) <= len(ours ^ theirs):
+        return False  # another script wrote it
     if later["ordinal"] and later["from_start"] is None:
         return False  # too short to tell, and far likelier one more run of its own file
     times = earlier["first_timestamp"], later["first_timestamp"]

@@ -10,7 +10,7 @@ from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import Partition, grouped
 from trainhouse.matching.resumes import join_resumes, start_of, starts_mid_run
 from trainhouse.matching.same_launch import join_incident_files, join_owned, join_parts, join_ranks
-from trainhouse.matching.same_place import join_named_folders, join_same_place
+from trainhouse.matching.same_place import join_monitors, join_named_folders, join_same_place
 from trainhouse.matching.same_values import Surroundings, join_same_values
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.records import DEVICE_ROLES
@@ -43,6 +43,7 @@ def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]
     join_moved(segments, launches)
     join_same_place(segments, launches)
     join_named_folders(segments, launches)
+    join_monitors(segments, launches)
     join_incident_files(segments, launches)
 
     runs = Partition(segments)
@@ -71,7 +72,8 @@ def _is_a_training(run: list[StoredSegment]) -> bool:
         return False
     results = {curve.is_held_out for curve in curves if curve.kind.quantity not in (None, *PLAIN_ROLES)}
     is_evaluation = results == {True} and all(_is_a_closing_score(curve, one) for one in run for curve in one.curves)
-    return not is_evaluation or any(segment["key"] or segment["is_part"] or segment.is_broken_off for segment in run)
+    is_a_test = all(curve.kind.split == "test" for curve in curves if curve.kind.quantity)
+    return not is_evaluation or any(s["key"] or (s["is_part"] and not is_a_test) or s.is_broken_off for s in run)
 
 
 def _is_a_closing_score(curve: CurveSummary, segment: StoredSegment) -> bool:

@@ -17,6 +17,7 @@ Launch = list[StoredSegment]
 MOST_LAUNCHES = 32
 # The last evaluation may come a little before the end, and epochs count from 0 or 1.
 END_SHARE = 0.1
+MONITOR = "gym_monitor"
 
 
 def join_same_place(segments: list[StoredSegment], launches: Launches) -> None:
@@ -50,6 +51,18 @@ def join_named_folders(segments: list[StoredSegment], launches: Launches) -> Non
             ]
             if len(fitting) == 1:
                 launches.join(console, fitting[0])
+
+
+def join_monitors(segments: list[StoredSegment], launches: Launches) -> None:
+    """An environment's monitor belongs to the one training in or below its folder that began and ended with it."""
+    others = [segment for segment in segments if segment.curves and segment.format != MONITOR]
+    for monitor in (segment for segment in segments if segment.format == MONITOR):
+        below = (one for one in others if f"{one.folder}/".startswith(f"{monitor.folder}/"))
+        found = _distinct(
+            [one for one in below if same_times(monitor, one) and not times_apart(monitor, one)], launches
+        )
+        if len(found) == 1:
+            launches.join(monitor, found[0][0])
 
 
 @lru_cache(maxsize=4096)

@@ -20,7 +20,7 @@ from trainhouse.matching.segments import CurveSummary, StoredSegment
 DIGITS_ANYWHERE = 10
 DIGITS_NEARBY = 5
 DIGITS_IN_ONE_FOLDER = 4
-DIGITS_OF_A_RESULT = 3  # few, since chance here only costs a run that has no history
+DIGITS_OF_A_RESULT = 4  # few, since chance here only costs a run that has no history
 POINTS_ANYWHERE = 3  # with one seed, any two runs share their first value or two
 
 Pair = tuple[StoredSegment, StoredSegment]
@@ -84,7 +84,7 @@ def ends_alike(one: StoredSegment, other: StoredSegment) -> bool:
         agreement(result, end).digits >= DIGITS_OF_A_RESULT
         for result in results.curves
         for end in ends
-        if result.kind.quantity == end.kind.quantity
+        if (result.kind.quantity, result.is_held_out) == (end.kind.quantity, end.is_held_out)
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, cast
 
 from trainhouse.records import Split
@@ -13,6 +14,7 @@ HIGHER_IS_BETTER = {
     **dict.fromkeys(("accuracy", "top5_accuracy", "top_k_accuracy", "score"), True),
     **dict.fromkeys(("loss", "perplexity", "error"), False),
 }
+SETS = ("set", "dataset")
 PLAIN_MARKS = ("filler", "total", "average")
 Counter = Literal["epoch", "step", "run"]
 
@@ -50,6 +52,9 @@ def understand(label: str) -> Meaning:
 def split_of(text: str) -> Split | None:
     """The last split that a text names."""
     named = kinds(text, "split")
+    of_a_set = [word.kind for word, after in pairwise(words(text)) if word.group == "split" and after.text in SETS]
+    if len(of_a_set) == 1 and words(text)[-1].group != "quantity" and "testing" in text.lower():
+        named = [kind for kind in of_a_set if kind]  # `Train set testing`
     exact = [split for split in named if split != "evaluation"]
     return cast(Split, exact[-1]) if exact else "validation" if named else None
 

@@ -46,7 +46,7 @@ def share_out(lines: list[Line], launches: list[Launch], fatal_lines: list[int])
         launch.tail = between(launch.last_point + 1, launch.next_start - 1)
 
 
-def _shape(text: str) -> str:
+def opening_words(text: str) -> str:
     """A line without its figures. Empty for a rule or a bar, which any part of a log may print."""
     words = "".join(filter(str.isalpha, text[:120]))[:40]
     return "" if len(words) < 8 or "%|" in text else words
@@ -55,14 +55,14 @@ def _shape(text: str) -> str:
 def _opening(lines: list[Line]) -> set[str]:
     shapes: set[str] = set()
     for line in takewhile(lambda line: TRACEBACK not in line.text and len(shapes) < OPENING_LINES, lines):
-        if shape := _shape(line.text):
+        if shape := opening_words(line.text):
             shapes.add(shape)
     return shapes
 
 
 def _starts(gap: list[Line], opening: set[str]) -> list[int]:
     """The first line of each stretch that repeats the opening. Ranks that repeat it together make one stretch."""
-    shaped = [(line.number, shape) for line in gap if (shape := _shape(line.text))] if opening else []
+    shaped = [(line.number, shape) for line in gap if (shape := opening_words(line.text))] if opening else []
     starts: list[int] = []
     for index, (number, shape) in enumerate(shaped):
         if shape in opening and not (index and shaped[index - 1][1] in opening):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from trainhouse.formats.inferred.columns import read_records
-from trainhouse.formats.inferred.json_evidence import REWARD, by_length, has_counter, is_history, is_measure, numbers
+from trainhouse.formats.inferred.json_evidence import by_length, has_counter, is_history, is_measure, numbers
 from trainhouse.formats.inferred.json_search import History
 from trainhouse.formats.inferred.json_shapes import Series, Table, flat_record, names_runs
 from trainhouse.formats.json_files.hf_trainer_state import holds_trainer_history
@@ -19,7 +19,7 @@ from trainhouse.formats.reading.json_document import JsonDocument
 from trainhouse.formats.reading.parameters import flatten_parameters
 from trainhouse.formats.reading.record_blocks import RecordBlocks, by_block
 from trainhouse.interpret.statements import Context
-from trainhouse.interpret.tables import MOST_UNCOUNTED_EPOCHS
+from trainhouse.interpret.tables import MOST_UNCOUNTED_EPOCHS, REWARD
 from trainhouse.records import Curve, Floats, Positions, Segment, Split
 from trainhouse.vocabulary import counter_of, kinds, split_of, understand
 

@@ -9,6 +9,7 @@ import numpy as np
 from trainhouse.formats.inferred.json_shapes import Series, mostly_rises
 from trainhouse.formats.json_files.record_columns import as_number
 from trainhouse.interpret.splits import ACCURACIES
+from trainhouse.interpret.tables import REWARD
 from trainhouse.records import Floats
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, understand_time
 
@@ -19,7 +20,6 @@ OVER_SOMETHING_ELSE = re.compile(
 )
 MOST_USUAL_FOLDS = 10
 CROSS_VALIDATION_TIMES = ("fit_time", "score_time")  # scikit-learn's
-REWARD = re.compile(r"(?i)reward|episode_return")
 MONEY_OR_GAMES = re.compile(r"(?:^|_)(?:profits?|pnl|prices?|wins?|packet|stop|revenue|gains?)(?:_|$)")
 
 

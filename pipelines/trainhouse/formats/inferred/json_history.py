@@ -121,7 +121,7 @@ def _add_closing_figures(segment: Segment, history: History, document: JsonDocum
             at = Positions(lines=np.array([document.line(*path)], np.float64))
             segment.curves.append(Curve(label, "run", np.array([number]), at))
             labels.add(label)
-        elif not re.search("test|eval|infer|config|args|param", label.lower()) and (time := _whole_time(key, value)):
+        elif not re.search("test|eval|infer|config|args|param", label.lower()) and (time := whole_time(key, value)):
             times.setdefault(time[0], (document.line(*path), time[1]))
         elif edge := START_OR_END.fullmatch(clean_label(label)):
             moment = {"started_at" if edge["start"] else "ended_at": value if _is_moment(value) else None}
@@ -138,7 +138,7 @@ def _is_moment(value: Any) -> bool:
     return ":" in value if isinstance(value, str) else (as_number(value) or 0) > 1e9
 
 
-def _whole_time(key: str, value: Any) -> tuple[str, float] | None:
+def whole_time(key: str, value: Any) -> tuple[str, float] | None:
     """The phase and seconds of `training_time_minutes` and the like. Not of a mean, a limit or a moment."""
     meaning = understand_time(PLAIN_TIME_WORDS.sub("", clean_label(key)))
     if not meaning or meaning.per or meaning.phase not in ("total", "train") or "average" in kinds(key, "mark"):

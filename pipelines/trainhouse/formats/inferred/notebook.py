@@ -26,7 +26,11 @@ PROGRESS_TABLE = re.compile(r"<tr[^>]*>\s*<th>(?:Epoch|Step|epoch)</th>")
 TABLE_ROW = re.compile(r"<tr[^>]*>((?:\s*<t[hd][^>]*>[^<]*</t[hd]>)+)")
 TABLE_CELL = re.compile(r">([^<]*)</t[hd]>")
 TRAINER_CLOCK = re.compile(r"\[\s*(\d+)/\1 ([\d:]+), Epoch")  # with `< time left` until training ends
-EXECUTION_TIMES = (("papermill", "start_time", "end_time"), ("execution", "iopub.execute_input", "iopub.status.idle"))
+EXECUTION_TIMES = (
+    ("papermill", "start_time", "end_time"),
+    ("execution", "iopub.execute_input", "iopub.status.idle"),
+    ("ExecuteTime", "start_time", "end_time"),
+)
 Line = tuple[float, str]
 """A line of output, and the line of the notebook file on which it begins."""
 
@@ -36,11 +40,12 @@ def read(document: JsonDocument, log: LogFile) -> Reading:
     reading = Reading()
     for cell in _items(document.value, "cells"):
         earlier = len(reading.segments)
-        for lines in _outputs(document, cell):
+        for lines, steps in _outputs(document, cell):
             if any(re.search(r"\d\.\d", text) for _, text in lines):
                 output = _read_output(_text(lines), log.location)
                 reading.is_inferred |= output.is_inferred
                 for segment in output.segments:
+                    segment.facts.offer(steps_done=steps, status="finished" if steps else None)
                     _renumber(segment, np.arange(len(lines) + 1.0) + len(transcript))
                     reading.segments.append(segment)
             transcript += lines
@@ -53,7 +58,7 @@ def read(document: JsonDocument, log: LogFile) -> Reading:
 
 
 def _note_execution(segments: list[Segment], document: JsonDocument, cell: int) -> None:
-    """JupyterLab, Kaggle and papermill keep when each cell ran. Papermill's record is of the run that was saved."""
+    """Several editors keep when each cell ran. Papermill's record is of the run that was saved."""
     metadata = document.at("cells", cell).get("metadata")
     for key, *edges in EXECUTION_TIMES if segments and isinstance(metadata, dict) else ():
         times = metadata.get(key)
@@ -73,8 +78,11 @@ def _items(container: Any, key: str) -> list[int]:
     return [index for index, item in enumerate(items) if isinstance(item, dict)] if isinstance(items, list) else []
 
 
-def _outputs(document: JsonDocument, cell: int) -> Iterator[list[Line]]:
-    """Each progress table of a cell, and all that it printed. They are read apart, as each may be another format."""
+def _outputs(document: JsonDocument, cell: int) -> Iterator[tuple[list[Line], str | None]]:
+    """Each progress table of a cell with the steps that its bar ended on, and all that the cell printed.
+
+    They are read apart, as each may be another format.
+    """
     printed: list[Line] = []
     for index in _items(document.at("cells", cell), "outputs"):
         path = ("cells", cell, "outputs", index)
@@ -83,7 +91,7 @@ def _outputs(document: JsonDocument, cell: int) -> Iterator[list[Line]]:
             printed += _pieces(document, *path, "text")
         elif isinstance(output.get("data"), dict) and "text/html" in output["data"]:
             yield _table(_pieces(document, *path, "data", "text/html"))
-    yield _whole_lines(printed)
+    yield _whole_lines(printed), None
 
 
 def _pieces(document: JsonDocument, *path: Key) -> list[Line]:
@@ -109,10 +117,10 @@ def _whole_lines(pieces: list[Line]) -> list[Line]:
     return [*lines, (pieces[-1][0], "".join(unfinished))] if any(unfinished) else lines
 
 
-def _table(pieces: list[Line]) -> list[Line]:
+def _table(pieces: list[Line]) -> tuple[list[Line], str | None]:
     source = "".join(piece for _, piece in pieces)
     if not PROGRESS_TABLE.search(source):
-        return []
+        return [], None
     ends = np.cumsum([len(piece) for _, piece in pieces])
     lines = []
     for row in TABLE_ROW.finditer(source):
@@ -120,7 +128,7 @@ def _table(pieces: list[Line]) -> list[Line]:
         lines.append((pieces[np.searchsorted(ends, row.start(), "right")][0], f"| {' | '.join(cells)} |"))
     if clock := TRAINER_CLOCK.search(source):
         lines.append((pieces[np.searchsorted(ends, clock.start(), "right")][0], f"Training time: {clock[2]}"))
-    return lines
+    return lines, clock[1] if clock else None
 
 
 def _text(lines: list[Line]) -> str:

@@ -9,9 +9,11 @@ from typing import Any
 
 from trainhouse import limits
 from trainhouse.formats.inferred import json_history
+from trainhouse.formats.json_files import results
 from trainhouse.formats.json_files.closing_results import closing_results
+from trainhouse.formats.reading.cells import lone_date
 from trainhouse.formats.reading.format import Format, Tier
-from trainhouse.formats.reading.json_document import json_document, looks_like_json
+from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.reading.yaml_document import yaml_mapping
@@ -20,6 +22,7 @@ from trainhouse.records import Reading, Sidecar
 
 MOST_BYTES = limits.MIB
 TRACKERS_NAMES = ("hparams.yaml", "params.yaml")  # Lightning's and DVC's
+START_NAMES = ("start_time", "started_at", "timestamp", "created_at")
 USUAL_SETTING = re.compile(
     r"(?:^|[\s\"_])(lr0?|learning_rate|batch_size|batch|epochs|weight_decay|optimizer|momentum|dropout|seed|max_steps"
     r"|warmup_steps|num_workers|precision|hidden_(?:size|dim)|(?:train|eval)_(?:runtime|samples(?:_per_second)?))\"?\s?:"
@@ -27,7 +30,7 @@ USUAL_SETTING = re.compile(
 YAML_START = re.compile(r"(?:\s*+(?:#|---|!!|%YAML).*+\n)*+\s*+[A-Za-z_][\w./-]*:\s")
 SETTING_NAME = re.compile(r"[A-Za-z_][\w./-]*")
 PRINTED_FIGURE = re.compile(r"(?i)(?:loss|acc\w*)\s*[:=]?\s*\d+\.\d")
-OF_ANOTHER_READER = re.compile(r'wandb_version|^_wandb:|"_wandb"|"_runtime"|"codeURL"', re.MULTILINE)
+OF_ANOTHER_READER = re.compile(r'wandb_version|^_wandb:|"_wandb"|"_runtime"|"codeURL"|"cell_type"', re.MULTILINE)
 
 
 def recognises(log: LogFile) -> bool:
@@ -44,17 +47,26 @@ def read(log: LogFile) -> Reading:
         return Reading()
     parameters = flatten_parameters(settings)
     facts = facts_from_parameters(parameters, enumerate(log.text().split("\n"), start=1))
-    results = []
-    if settings.keys() & {"train_runtime", "eval_runtime"} and (document := json_document(log)):
-        # The Trainer's results. Of the other figures only the size of the data describes the run.
-        # It calls every evaluation `eval`, so only the file's name tells a test.
-        results = closing_results(document, ("epoch",), "test" if split_of_path(log.name) == "test" else None)
-        if isinstance(runtime := settings.get("train_runtime"), int | float):
-            facts.note("train_runtime", int(document.line("train_runtime")), wall_seconds=runtime, status="finished")
-        parameters = {name: text for name, text in parameters.items() if name.endswith("_samples")}
-    is_in_subfolder = posixpath.basename(log.folder) == ".hydra"
-    folder = posixpath.dirname(log.folder) if is_in_subfolder else log.folder
-    return Reading(sidecars=[Sidecar(facts, parameters, folder, curves=results)])
+    start = next((text for name, text in parameters.items() if name in START_NAMES and ":" in text), None)
+    facts.note("hyperparameters", None, is_inferred=True, dated_at=start and lone_date(start))
+    folder = posixpath.dirname(log.folder) if posixpath.basename(log.folder) == ".hydra" else log.folder
+    sidecar, document = Sidecar(facts, parameters, folder), json_document(log) if looks_like_json(log) else None
+    if document and settings.keys() & {"train_runtime", "eval_runtime"}:
+        _as_the_trainers_results(sidecar, document, log.name)
+    elif document and results.recognises(log):
+        return Reading(sidecars=[sidecar], is_inferred=results.add_results(sidecar, document, log.name))
+    return Reading(sidecars=[sidecar])
+
+
+def _as_the_trainers_results(sidecar: Sidecar, document: JsonDocument, file_name: str) -> None:
+    # It calls every evaluation `eval`, so only the file's name tells a test.
+    sidecar.curves = closing_results(document, ("epoch",), "test" if split_of_path(file_name) == "test" else None)
+    if isinstance(runtime := document.value.get("train_runtime"), int | float):
+        sidecar.facts.note(
+            "train_runtime", int(document.line("train_runtime")), wall_seconds=runtime, status="finished"
+        )
+    # Of the other figures only the size of the data describes the run.
+    sidecar.parameters = {name: text for name, text in sidecar.parameters.items() if name.endswith("_samples")}
 
 
 def _json_settings(log: LogFile) -> dict[str, Any] | None:

@@ -12,7 +12,8 @@ SLOT = "[\ue000-\uefff]"
 """In a text's shape the nth number is the nth private-use character, so that one shape serves many lines."""
 CLOCK = re.compile(rf"(?:({SLOT}) days?,? )?(?:({SLOT}) ?:)?({SLOT}) ?:({SLOT})")
 TERM = re.compile(
-    rf"[ ,:]*(?:and )?({SLOT}) ?(\()?([^\W\d_]+)(?:\(s\)|(?(2)\))|\.(?!\.))?(?![\w/(]| ?[:=] ?{SLOT}(?![:a-z]))"
+    rf"[ ,:]*(?:and )?({SLOT}) ?(\()?([^\W\d_]+)(?:\(s\)|(?(2)\))|\.(?!\.))?"
+    rf"(?![\w/(]|(?<!{SLOT}s) ?[:=] ?{SLOT}(?![:a-z]))"
 )
 LONGEST_TEXT = 60
 Terms = list[tuple[str, float]]

@@ -28,10 +28,14 @@ MODULE = r"(?:root|__[a-z]+__|[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)
 PLACE = rf"(?:{NAME}(?::{NAME})?:[0-9]+(?::{NAME})?|{NAME}\.py(?:[ :(\[]+(?:line:? ?)?[0-9]+[)\]]?)?)"
 SOURCE = rf"(?:{MODULE}|{NAME}\.py:[0-9]+|{NAME}:{NAME}:[0-9]+)"
 GAP = r"[ \t]*(?:[-|:]{1,2}[ \t]+|[|:][ \t]*)?"
-BEFORE_LEVEL = rf"(?:(?:\[(?:{PLACE}|{NAME}|[0-9]+)\]|\({PLACE}\)){GAP}|(?:{PLACE}|{NAME}|[0-9]+) *[-|:] *|(?:{SOURCE}|P[0-9]+) +|{NAME}\t)"
+BEFORE_LEVEL = (
+    rf"(?:(?:\[(?:{PLACE}|{NAME}|[0-9]+)\]|\({PLACE}\)){GAP}|(?:{PLACE}|{NAME}|[0-9]+) *[-|:] *"
+    rf"|(?:{SOURCE}|P[0-9]+) +|[A-Za-z0-9_.-]+\t)"
+)
 LEVEL_FIELD = rf"(?:\[ *{LEVEL} *\]{GAP}|{LEVEL}(?: *[|:]| +-+ |-|[ \t]|$))[ \t]*"
 AFTER_LEVEL = (
-    rf"(?:\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}|{SOURCE} *(?:- |\||: )|{NAME}\.py: *[0-9]+:? )"
+    rf"(?:\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}(?:\([0-9]/[0-9]\) )?"
+    rf"|{SOURCE} *(?:- |\||: )|{NAME}\.py: *[0-9]+:? )"
 )
 
 ELAPSED = r"([0-9]{1,7}\.[0-9])s\t[0-9]+\t"  # Kaggle: seconds since the start, and a line number

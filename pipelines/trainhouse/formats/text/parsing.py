@@ -32,7 +32,8 @@ def statements_of(
         for tidy in tidied(template) if "line" in template.columns else ():
             statement = _statement(tidy, format_, kind)
             is_counted = statement.columns.keys() & {"epoch", "step", "run"}
-            if statement.measures or statement.split or is_counted or dates_an_edge(statement):
+            is_dated = "timestamp" in statement and "timestamp" not in tidy.columns
+            if statement.measures or statement.split or is_counted or is_dated or dates_an_edge(statement):
                 yield statement
 
 

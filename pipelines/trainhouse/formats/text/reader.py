@@ -1,10 +1,12 @@
 """The general reader of console text that no named format knows."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from trainhouse import limits
+from trainhouse.formats.evidence.boundaries import opening_words
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.last_record import WholeRows
 from trainhouse.formats.reading.logfile import LogFile
@@ -23,6 +25,7 @@ from trainhouse.records import Reading, Segment
 OPENING_BYTES = 6 * limits.MIB  # of clean text, so redrawn bars do not count
 MOST_ANNOUNCED_RUNS = 200
 MOST_FIXED_LINES = 900
+MOST_STARTS = 2000
 PROGRESS = (
     r"(?i)^[^0-9]*(?:epoch|step|iter[a-z]*)[^0-9a-z]{0,3}([0-9]+)"
     r"(?:[^.]*?(?:step|iter[a-z]*|batch)[^0-9a-z]{0,3}([0-9]+))?.*loss"
@@ -74,7 +77,15 @@ def _amid_free_text(templates: list[Template], context: Context) -> list[Segment
 
 
 def _runs(templates: list[Template], context: Context) -> list[Segment]:
+    context = replace(context, opening_rows=_opening_rows(templates))
     return interpret(merged(statements_of(templates)), context) or listed_history(templates)
+
+
+def _opening_rows(templates: list[Template]) -> list[float]:
+    """Those that begin with the same words as the first line that has words."""
+    worded = [(words, t.columns["row"]) for t in templates if (words := opening_words(t.shape))]
+    first, _ = min(worded, key=lambda line: line[1][0], default=("", None))
+    return sorted(row for words, rows in worded if words == first and len(rows) <= MOST_STARTS for row in rows)
 
 
 FORMAT = Format("home_made_text", Tier.INFERRED, may_be_a_log, read, console_text=True, progress=PROGRESS)

@@ -47,7 +47,7 @@ def tracker_segments(series: dict[str, Series], source: Source, parameters: dict
     series = {label: one for label, one in series.items() if label not in left_out}
     writers = (TRAINER, LIGHTNING, ULTRALYTICS, *[KERAS] * source.keras)
     writer = next((writer for writer in writers if has_columns(writer, list(series))), None)
-    context = Context(writer, is_training=True, says_resumed=writer is KERAS)
+    context = Context(writer, is_training=True, says_resumed=writer in (KERAS, LIGHTNING))
     segments = interpret(_statements(series, source, writer), context) if series else []
     for segment in segments:
         segment.parameters = dict(parameters)

@@ -16,19 +16,22 @@ from trainhouse.records import Curve, Reading, RunFacts
 
 CONFIG_START = re.compile(r"wandb_version: 1\s|(?:[\w.]+:\r?\n(?: .*\n)+)*?_wandb:\r?\n +(?:desc|value):")
 SYSTEM_METRICS = re.compile(r'\{.*"_wandb": ?true')
+OWN_LOG = re.compile(r"(?:/wandb|run-\d{8}_\d{6}-[^/]+/logs|/latest-run/logs)/debug[\w.-]*\.log$")
 NAMES = ("wandb-metadata.json", "wandb-summary.json", "wandb-events.jsonl")
 
 
 def recognises(log: LogFile) -> bool:
     text = log.head_text
     is_json = ('"startedAt"' in text and '"python"' in text) or SYSTEM_METRICS.match(text) or log.name.startswith(NAMES)
-    return bool(CONFIG_START.match(text) or (is_json and looks_like_json(log)))
+    return bool(OWN_LOG.search(log.location) or CONFIG_START.match(text) or (is_json and looks_like_json(log)))
 
 
 def read(log: LogFile) -> Reading:
     facts, parameters, message = RunFacts(), dict[str, str](), None
     results: list[Curve] = []
-    if CONFIG_START.match(log.head_text):
+    if OWN_LOG.search(log.location):
+        message = "it is the tracker's own log"
+    elif CONFIG_START.match(log.head_text):
         entries = yaml_settings(log).items()
         config = {name: entry.get("value") for name, entry in entries if isinstance(entry, dict)}
         parameters = config_parameters(config)
