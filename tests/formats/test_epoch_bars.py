@@ -32,3 +32,16 @@ def test_a_bar_called_epoch_that_starts_over_goes_over_batches():
     passes = ("".join(drawing("Epoch", count, loss + (4 - count) / 100) for count in range(1, 5)) for loss in LOSSES)
 
     assert epochs_and_losses("\n".join(passes)) == ([1, 2, 3, 4], LOSSES)
+
+
+def test_a_bar_through_the_whole_run_gives_a_point_at_each_count():
+    drawings = (
+        f"\rSteps: {n * 25:3}%|##| {n}/4 [00:0{n}<00:01,  1.00it/s, loss={loss}]"
+        for n in range(1, 5)
+        for loss in (9.5, n / 8)
+    )
+
+    (segment,) = read_text("".join(drawings) + "\n")[1].segments
+
+    assert curve(segment, "loss").values.tolist() == [0.125, 0.25, 0.375, 0.5]
+    assert curve(segment, "loss").at.steps.tolist() == [1, 2, 3, 4]

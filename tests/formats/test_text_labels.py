@@ -236,3 +236,10 @@ def test_a_split_ends_at_the_next_steps_heading():
 
 def test_an_accuracy_by_batch_alone_is_an_evaluation():
     assert read_text(lines("Batch {n}0, Current Accuracy: {score}\n")) == (None, None)
+
+
+def test_a_label_in_a_cell_of_its_own_names_the_next_cell():
+    assert (
+        curve(segment_of("Epoch {n}\n| val loss | {loss} |\nAccuracy (%) | 5{n}.5\n"), "Accuracy (%)").values[-1]
+        == 54.5
+    )

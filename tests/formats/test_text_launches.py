@@ -1,5 +1,7 @@
 """Where one launch of a home-made script ends and the next begins."""
 
+import pytest
+
 from samples import curve, read_text
 from text_logs import launch_lengths, lines, only_segment, segment_of
 
@@ -108,3 +110,13 @@ def test_a_dump_of_settings_with_an_epoch_among_them_is_no_record():
     )
 
     assert [one.label for one in only_segment(dump + lines("epoch {n} loss {loss}\n")).curves] == ["loss"]
+
+
+@pytest.mark.parametrize(("minutes", "lengths"), [(4, [12]), (40, [7, 5])])
+def test_the_first_line_again_after_a_silence_opens_a_resume(minutes, lengths):
+    def launch(epochs, minute):
+        return f"2026-03-01 10:{minute:02}:00 Loading the training set\n" + lines(
+            f"2026-03-01 10:{minute:02}:{{n:02}} epoch {{n}} loss {{loss}}\n", epochs
+        )
+
+    assert launch_lengths(launch(range(1, 8), 0) + launch(range(8, 13), minutes), "loss") == lengths

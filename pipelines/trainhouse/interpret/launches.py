@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from trainhouse.interpret.epochs import has_fractions
-from trainhouse.interpret.motion import NEARLY_ALL, is_constant, mostly, stretches
+from trainhouse.interpret.motion import NEARLY_ALL, counts_evenly, is_constant, mostly, stretches
 from trainhouse.interpret.repeats import repeated_blocks, without_blocks
 from trainhouse.interpret.statements import Context, Mark, Statement, rows_of, timeline
 from trainhouse.records import Floats
@@ -16,6 +16,7 @@ MOST_WORDINGS = 20  # compared in pairs
 FEWEST_EPOCHS_TO_SHOW_A_HABIT = 4
 RARE_ONE_IN = 200  # a step that comes twice more often than this is printed again by an evaluation
 RESET_BELOW = 0.9  # a clock that the system corrected goes back by less
+RESUME_SECONDS, RESUME_OVER_USUAL_GAP = 300, 10
 START_UP_LINES = 5  # a start prints more than this
 
 
@@ -165,11 +166,14 @@ def _banners(counted: list[Statement], context: Context) -> Floats:
 
 
 def _openings_again(counted: list[Statement], openings: Floats) -> Floats:
-    """The file's first line marks each start if training is mostly back at its beginning below it."""
+    """The file's first line marks each start if training is mostly back at its beginning below it.
+
+    Else it marks a resume where it follows a silence, unless it comes at even intervals, as an evaluation does.
+    """
     training = [s for s in counted if s.trains and ("epoch" in s or "step" in s)]
     if len(openings) < 2 or not training:
         return np.empty(0)
-    records = timeline(training, "in_epoch", "step")
+    records = timeline(training, "in_epoch", "step", "timestamp")
     if np.isin(openings, rows_of(counted)).any():
         return np.empty(0)  # the file opens with a record
     below = np.unique(np.searchsorted(records.rows, openings))
@@ -178,7 +182,13 @@ def _openings_again(counted: list[Statement], openings: Floats) -> Floats:
     is_back = np.all([place[below] <= place[0] for place in places], axis=0)
     # In a log that never leaves its first epoch, every record is at the beginning.
     moves = any(not is_constant(records[name]) for name in ("in_epoch", "step") if name in records)
-    return openings if moves and mostly(is_back) else np.empty(0)
+    if moves and mostly(is_back):
+        return openings
+    if "timestamp" not in records or counts_evenly(np.append(0.0, below)) or not len(below):
+        return np.empty(0)
+    gaps = np.diff(records["timestamp"])
+    resumed = below[gaps[below - 1] > max(RESUME_SECONDS, RESUME_OVER_USUAL_GAP * np.nanquantile(gaps, NEARLY_ALL))]
+    return openings[np.isin(np.searchsorted(records.rows, openings), resumed)]
 
 
 def _resets(counted: list[Statement]) -> Iterator[float]:

@@ -35,6 +35,7 @@ BRACKETED_BAR = r"<(?:[0-9]{2}:|\?)|it/s|s/it|/s\]|\[[=>.]"
 EPOCH_BAR = (
     r"^[^0-9]*[0-9]+%.*\[.*(?:(?:epochs?/s|s/epochs?).*=| (?:train[^ =]*|loss)=.* val[^ =]*=| val[^ =]*=.* train)"
 )
+STEP_BAR = r"(?i)%\|.*loss[^ =]*=-?[0-9]|loss[^ =:]*[=:] ?-?[0-9].*%\|"
 CALLED_EPOCHS = r"(?i)^[^0-9]*epochs?[: ]+[0-9]+%.*\[.*="
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
@@ -263,14 +264,22 @@ def _without_redraws(rows: pl.DataFrame) -> pl.DataFrame:
         ignore_nulls=True,
     )
     is_later = (done < done.shift(-1)) | ((line == line.shift(-1)) & (done == done.shift(-1)))
+    is_redrawn = (bar == bar.shift(-1)) & is_later
     return (
         rows.lazy()
         .with_columns(is_bar=text.str.contains(f"{TQDM}|{KERAS_BAR}"))
         .with_columns(done=counts[0].str.replace(r"[^0-9.].*", "").cast(pl.Float64, strict=False), bar=identity)
-        .filter(_closes_an_epoch(drawing).fill_null(~((bar == bar.shift(-1)) & is_later)).fill_null(True))
+        .filter(pl.coalesce(_closes_an_epoch(drawing), _closes_a_step(drawing), ~is_redrawn, True))
         .drop("done", "bar")
         .collect(engine="in-memory")
     )
+
+
+def _closes_a_step(drawing: pl.Expr) -> pl.Expr:
+    """On the one bar that shows a loss through a whole run, whether it is the last drawing of its count."""
+    counts = pl.when(drawing.str.contains(STEP_BAR) & ~drawing.str.contains("(?i)epoch|val|test")).then("done")
+    never_restarts = (counts.drop_nulls().diff() >= 0).all()
+    return pl.when(counts.is_not_null() & never_restarts).then(counts.ne_missing(counts.backward_fill().shift(-1)))
 
 
 def _closes_an_epoch(drawing: pl.Expr) -> pl.Expr:

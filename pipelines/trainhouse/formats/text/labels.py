@@ -12,7 +12,7 @@ BRACKET = re.compile(r"[()\[\]（）【】<>]")
 TRAILING_FILLER = re.compile(r"(?:\s+(?:is|was|of|at|in|on|for|after|the|to|are)|[为是])+$", re.IGNORECASE)
 LEADING_FILLER = re.compile(r"^(?:and\s+)?(?:it\s+(?=took|takes))?", re.IGNORECASE)  # this `it` is no iteration
 RATE_UNIT = re.compile(r" ?([^\W\d]+(?: ?/ ?| per )[^\W\d]+|[KMG]i?B)\b(?![:=]| [:=] ?$)")
-OWN_CELL = re.compile(r", ?([^\W\d][\w /]*), ?$")  # `step 10, train_loss, 0.8`
+OWN_CELL = re.compile(r"(?:, ?|^\|?)([^\W\d][\w /()%-]*?)(?:,| ?\|) ?$")  # `step 10, train_loss, 0.8`, `| loss | 0.8 |`
 LAST_CLAUSE = re.compile(r" (?:is|was|are|with|has|got) (\w+ \w+)$")  # `The result of the wide net is test acc`
 LONGEST_LABEL_WORDS = 12
 
