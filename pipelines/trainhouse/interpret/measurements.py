@@ -97,9 +97,8 @@ def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> b
         return is_named and len(values) > 2 and not is_constant(values) and not _is_sentence(statement, measure)
     if measure.label.lower() == "return":  # also a word of prose, and what an evaluation of a saved agent prints
         return measure.split not in HELD_OUT and len(values) >= FEWEST_WHOLE_SCORES
-    is_of_episodes = bool(EPISODES.search(f"{statement.leads[0]} {measure.label}")) and "average" in kinds(
-        measure.label, "mark"
-    )
+    is_game = is_game_score or "average" in kinds(measure.label, "mark")
+    is_of_episodes = is_game and EPISODES.search(f"{statement.leads[0]} {measure.label}")
     if Mark.BATCH in statement.marks and "in_epoch" not in statement and measure.quantity != "loss":
         return measure.split == "train"  # an evaluation goes through batches too
     is_sure = named & SURE_SIGNS or "rew" in measure.label.lower() or measure.split or is_of_episodes

@@ -21,7 +21,7 @@ from trainhouse.interpret.repeats import mark_restatements, without_copies
 from trainhouse.interpret.splits import settle_bare_figures, with_splits
 from trainhouse.interpret.statements import Context, Mark, Statement
 from trainhouse.interpret.timers import mark_timers
-from trainhouse.interpret.totals import date_by_times_of_day, lend_timestamps, note_edges, note_totals
+from trainhouse.interpret.totals import date_by_times_of_day, lend_timestamps, note_totals
 from trainhouse.records import Segment
 from trainhouse.vocabulary import words
 
@@ -60,9 +60,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
         if any(s.measures and (is_training or (s.grain != "run" and s.has_results)) for s in launch)
     ]
     names = _launch_names(launches, statements)
-    segments = [segment for launch, name in zip(launches, names, strict=True) if (segment := _segment(launch, name))]
-    note_edges(segments, statements)
-    return segments
+    return [segment for launch, name in zip(launches, names, strict=True) if (segment := _segment(launch, name))]
 
 
 def _segment(launch: list[Statement], name: str | None) -> Segment | None:

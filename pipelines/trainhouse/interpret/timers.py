@@ -33,6 +33,7 @@ def motion_of(seconds: Floats, work: Floats | None, meaning: TimeMeaning) -> Lit
     usual = float(np.mean(gains[~restarts]))
     if (
         usual <= 0
+        or (restarts.any() and seconds.max() < 2 * seconds.min())
         or (seconds.max() < 2 * seconds[0] and not mostly(gains > 0))
         or (gains.max() > max(3, len(gains) / 2) * usual > 0 and not mostly(gains > 0))
     ):
@@ -156,6 +157,8 @@ def _inferred(one: Logged, is_of_its_line: bool) -> Timer | None:
     motion, is_mean = motion_of(values, work, meaning), "average" in kinds(curve.label, "mark")
     if one.measure.label == BAR_TIME and "bar_done" in one.statement and "epoch_total" in one.statement:
         motion = "total"  # of a bar over the epochs
+    elif one.measure.label == BAR_TIME and not is_epoch and len(values) == 1 and one.statement.trains:
+        motion = "total"  # of the only bar so far
     elif one.measure.label == BAR_TIME and not is_epoch and motion == "own" and _is_once_a_pass(one):
         return Timer("validation" if _is_of_evaluation(one) else "train", "interval", is_inferred=True)
     phase = meaning.phase

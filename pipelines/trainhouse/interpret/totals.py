@@ -1,4 +1,4 @@
-"""Which lines time a whole launch: `Training complete in 12m 3s`, a start and an end, or a bar over its epochs.
+"""Which lines time a whole launch: `Training complete in 12m 3s`, or a bar over its epochs.
 
 Each is only a candidate. The SQL models hold it against the launch's other clocks.
 """
@@ -10,26 +10,15 @@ import numpy as np
 
 from trainhouse.interpret.motion import nearly_all
 from trainhouse.interpret.statements import BAR_TIME, Mark, Measure, Statement, timeline
-from trainhouse.interpret.timestamps import DAY, of_times_of_day
+from trainhouse.interpret.timestamps import of_times_of_day
 from trainhouse.records import Segment
 from trainhouse.vocabulary import kinds, split_of, understand_time, words
 
-WORDING = (
-    r"(?i)(?:(?:training|train|run|job|experiment) )?(?:{})(?: training)?(?:[ _]time| at| on)?(?:\W+\w{{3}}){{0,2}}"
-)
-START = re.compile(WORDING.format("start|starts|started|starting|begin|begins|began"))
-END = re.compile(WORDING.format("end|ends|ended|finish|finished|completed?|done"))
 # A line that gives a total says little else. One with more unknown words than this is prose.
 MOST_UNKNOWN_WORDS = 3
 # With fewer, a time that heads each epoch would miss too much of the run: its last epoch.
 FEWEST_LENT_TIMES = 10
 OF_A_DEVICE = re.compile(r"(?i)cpu|cuda")  # as a profiler sums it up
-
-
-def dates_an_edge(statement: Statement) -> bool:
-    lead = statement.leads[0]
-    has_time = "timestamp" in statement or "time_of_day" in statement
-    return has_time and not statement.has_results and bool(START.fullmatch(lead) or END.fullmatch(lead))
 
 
 def date_by_times_of_day(statements: list[Statement]) -> None:
@@ -83,7 +72,7 @@ def _closing_totals(closing: list[Statement]) -> Iterator[tuple[bool, float, flo
             is_whole = _says_whole(text) or (trusts_bare_time and _is_plain_time(measure.label))
             if (
                 measure.is_time
-                and not measure.definition.timer
+                and not (measure.definition.timer or measure.is_percent)
                 and is_whole
                 and (stands_alone or not statement.is_held_out)
                 and not _is_of_a_part(measure, text)
@@ -124,21 +113,3 @@ def _whole_bars(launch: list[Statement], last_row: float) -> Iterator[tuple[floa
         if is_as_long and (len(bar) == 1 or times[-1] > 2 * times[0]):
             yield bar["line"][-1], float(times[-1])
             return
-
-
-def note_edges(segments: list[Segment], statements: list[Statement]) -> None:
-    """Only where a start and an end enclose one launch: a pair around several folds times none of them."""
-    edges = sorted(
-        (line, bool(START.fullmatch(edge.leads[0])), time, "timestamp" in edge)
-        for edge in filter(dates_an_edge, statements)
-        for line, time in zip(edge["line"], edge["timestamp" if "timestamp" in edge else "time_of_day"], strict=True)
-    )
-    below = np.searchsorted([line for line, *_ in edges], [segment.first_line or 0 for segment in segments])
-    for segment, index in zip(segments, below, strict=True):
-        is_stamped = any(curve.at.timestamps is not None for curve in segment.curves)
-        if is_stamped or not 0 < index < len(edges) or (below == index).sum() > 1:
-            continue
-        (_, opens, start, is_dated), (line, opens_again, end, ends_dated) = edges[index - 1 : index + 1]
-        if opens and not opens_again and line > (segment.last_line or 0) and is_dated == ends_dated:
-            seconds = end - start if is_dated else (end - start) % DAY
-            segment.facts.note("start and end lines", int(line), is_inferred=True, wall_seconds=float(seconds))

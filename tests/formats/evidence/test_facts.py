@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotated import STEPS, annotated, facts_of
+from samples import read_text
 from trainhouse.formats.evidence.messages import MESSAGES
 from trainhouse.formats.evidence.statements import STATEMENTS
 
@@ -225,3 +226,22 @@ def test_in_any_mix_of_lines_a_launch_ends_at_most_once_and_after_its_points(lin
 
         assert len(endings) <= 1
         assert all(line > segment.last_line for line in endings)
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "seconds"),
+    [
+        ("Sun May 14 10:00:00 UTC 2023", "Sun May 14 11:30:00 UTC 2023", 5400),
+        ("Job 41 started at 2023-05-14 23:00:00.25", "Job 41 finished at 2023-05-15 00:30:00.25", 5400),
+        ("Job finished at 2023-05-14 10:00:00", "2023-05-14 11:30:00", None),
+        ("2023-05-14 10:00:00", "Job started at 2023-05-14 11:30:00", None),
+        ("", "90.1user 1.3system 1:30:00elapsed 168%CPU", 5400),
+        ("Run time : 60 sec.", "Run time : 5400 sec.", None),
+    ],
+)
+def test_the_text_around_a_launch_times_it(above, below, seconds):
+    epochs = "".join(f"epoch {n} loss {1 / n:.3f}\n" for n in range(1, 9))
+
+    (segment,) = read_text(f"{above}\n{epochs}{below}\n")[1].segments
+
+    assert segment.facts.wall_seconds == seconds

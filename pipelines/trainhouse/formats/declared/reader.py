@@ -20,7 +20,7 @@ from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import first_keys, json_document, looks_like_json
 from trainhouse.formats.reading.last_record import WholeRows
 from trainhouse.formats.reading.launches import from_their_banners
-from trainhouse.formats.reading.logfile import LogFile
+from trainhouse.formats.reading.logfile import COMPRESSED_SUFFIXES, LogFile
 from trainhouse.formats.reading.remarks import Remark, Remarks, around, remarks_in
 from trainhouse.formats.reading.table_head import table_head
 from trainhouse.formats.text.parsing import statements_of
@@ -52,7 +52,8 @@ def declared_format(versions: Sequence[DeclaredFormat], tier: Tier | None = None
 
     def fitting(log: LogFile) -> DeclaredFormat | None:
         # A user's `match` is a path, which has been applied by now.
-        named = (version for version in versions if tier == Tier.DECLARED or is_named(log.name, version.match))
+        name = log.name.rpartition(".")[0] if log.name.lower().endswith(COMPRESSED_SUFFIXES) else log.name
+        named = (version for version in versions if tier == Tier.DECLARED or is_named(name, version.match))
         return next((version for version in named if fits(version, log)), None)
 
     def read(log: LogFile) -> Reading:

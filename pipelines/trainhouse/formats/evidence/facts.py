@@ -24,7 +24,7 @@ RESUME = re.compile(
 )
 
 
-def add_facts(launch: Launch, previous: Launch | None, opening: str) -> None:
+def add_facts(launch: Launch, previous: Launch | None) -> None:
     """A start prints its settings again, so earlier text counts only for what the launch's own head leaves open."""
     segment, facts = launch.segment, launch.segment.facts
     head = _without_source_code(launch.head)
@@ -42,7 +42,7 @@ def add_facts(launch: Launch, previous: Launch | None, opening: str) -> None:
         facts.note("run name", None, is_inferred=True, accelerator=named)
     job_ids = {job for _, jobs in find_statements([*head, *launch.tail], "job_id")["job_id"] for job in jobs}
     facts.offer(job_id=job_ids.pop() if len(job_ids) == 1 else None)
-    _add_times(launch, head, opening)
+    _add_times(launch, head if previous else [*head, *reversed(launch.earlier)])
     position = min(filter(None, map(int, RESUME.findall(text_of(head).lower()))), default=None)
     if position and any((launch.counter_at(name, launch.first_point) or 0) >= position for name in ("steps", "epochs")):
         facts.offer(resumed=True)
@@ -71,8 +71,7 @@ def _fill(facts: RunFacts, other: RunFacts) -> None:
     facts.merge(other.without(*known, *(COUNTS if known & {"accelerator_count", "world_size", "devices_seen"} else ())))
 
 
-def _add_times(launch: Launch, head: Sequence[Line], opening: str) -> None:
-    """`opening` is the file's own text: cleaning drops a line that is only a date, as `date` prints it."""
+def _add_times(launch: Launch, head: Sequence[Line]) -> None:
     facts, lines = launch.segment.facts, [*launch.early, *launch.tail, *launch.head]
     edges = (("started_at", "first line", launch.started_at()), ("ended_at", "last line", launch.ended_at()))
     for figure, basis, time in edges:
@@ -81,10 +80,9 @@ def _add_times(launch: Launch, head: Sequence[Line], opening: str) -> None:
             facts.note(f"timestamp of the {basis}", number, is_inferred=False, **{figure: moment(time)})
     if facts.started_at:
         return
-    uncleaned = [Line(number, text.strip(), "", None) for number, text in enumerate(opening.split("\n"), start=1)]
     if stamped := next((line for line in lines if moment(line.time)), None):
         facts.note("timestamp of a line", stamped.number, dated_at=moment(stamped.time))
-    elif stated := date_stated([*head, *uncleaned[: launch.first_point - 1], *launch.tail]):
+    elif stated := date_stated([*head, *launch.tail]):
         facts.note("date in the text", stated[1].number, is_inferred=True, dated_at=stated[0])
 
 

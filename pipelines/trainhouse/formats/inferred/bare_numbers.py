@@ -17,7 +17,8 @@ from trainhouse.records import Floats, Reading
 from trainhouse.vocabulary import kinds, words
 
 NAME = re.compile(r"(?i)(?:loss|acc|reward)[^/]*\.(?:txt|csv|tsv|log|dat|json)(?:\.\w{2,3})?$")
-ONLY_NUMBERS = re.compile(rf"(?:{NUMBER}|tensor|[\s,;()\[\]])*+")
+TITLE = r"(?:[^\d\n]+\n\s*\n)?"  # with no empty row below it, it is a table's header
+ONLY_NUMBERS = re.compile(rf"{TITLE}(?:{NUMBER}|tensor|[\s,;()\[\]])*+")
 MOST_COLUMNS = 8  # more numbers on a lone line are a list, and on several lines those of samples or classes
 FEWEST_POINTS = 5
 MOST_BYTES = 16 * limits.MIB
@@ -37,7 +38,7 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Reading:
     label = label_in(log.name) or ""
-    lines = (re.findall(NUMBER, line) for line in log.text().splitlines())
+    lines = (re.findall(NUMBER, line) if ONLY_NUMBERS.fullmatch(line) else [] for line in log.text().splitlines())
     rows = [(line, row) for line, row in enumerate(lines, start=1) if row]
     if len(rows) == 1:
         rows = [(rows[0][0], [number]) for number in rows[0][1]]

@@ -18,7 +18,7 @@ import xxhash
 from trainhouse import limits
 from trainhouse.formats.reading.kept import Kept, Made, made
 from trainhouse.formats.reading.line_limit import within_line_limit
-from trainhouse.formats.reading.prefixes import ELAPSED, STAMP, TIME, prefix_pattern
+from trainhouse.formats.reading.prefixes import ELAPSED, STAMP, TIME, WHEN, prefix_pattern
 from trainhouse.formats.reading.stamps import Calendar
 
 NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
@@ -37,6 +37,7 @@ EPOCH_BAR = (
 )
 STEP_BAR = r"(?i)%\|.*loss[^ =]*=-?[0-9]|loss[^ =:]*[=:] ?-?[0-9].*%\|"
 CALLED_EPOCHS = r"(?i)^[^0-9]*epochs?[: ]+[0-9]+%.*\[.*="
+MOST_LONE_DATES = 4  # that a job's script prints around its commands; more are the times of the lines below them
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
 SMALLEST_CHUNK_CHARS = limits.MIB
@@ -73,8 +74,6 @@ class Console:
         self._cursors: list[Cursor] = []  # after each chunk cleaned so far
         self._cached: list[Chunk] = []
         self._is_all_cached = False
-        self.opening = ""
-        """Once a chunk has been read: the first lines as they are, with those that hold only a date."""
         self.cut_line: int | None = None
         """After a whole pass: the last line, when no line end follows it. A record there may be cut short."""
 
@@ -99,7 +98,6 @@ class Console:
         chars = 0
         for index, (text, is_last) in enumerate(self._whole_lines()):
             chars += len(text)
-            self.opening = self.opening or text[:EXCERPT_CHARS]
             if index < len(cached):
                 continue
             start = self._cursors[index - 1] if index else Cursor.opening(text)
@@ -187,7 +185,12 @@ class Cursor:
         timed, year_first = prefixes.str.contains(f"{TIME}|{ELAPSED}"), prefixes.str.contains(STAMP)
         lone = (timed & (rests == "")).sum()
         is_year_first = year_first.sum() >= timed.sum() / 2
-        return cls(prefix, lone > max(1, timed.sum() / 2), None if is_year_first else Calendar(), has_bare_colours)
+        return cls(
+            prefix,
+            lone > max(1, min(MOST_LONE_DATES, len(lines) / 4), timed.sum() / 2),
+            None if is_year_first else Calendar(),
+            has_bare_colours,
+        )
 
     def clean(self, text: str) -> tuple[pl.DataFrame, Cursor]:
         """The rows of some whole lines, and the cursor for the text after them."""
@@ -223,9 +226,14 @@ class Cursor:
         taken = pl.lit(None, pl.String) if rest.equals(whole) else pl.when(text != pl.col("whole")).then(taken)
         parted = pl.LazyFrame({"line": rows["line"], "text": rest, "whole": whole})
         parted = parted.select("line", text.str.strip_chars(), prefix=taken)
+        alone = pl.when(text == "").then(prefix)
         if self.has_lone_stamps:
-            lone = pl.when((text == "") & prefix.str.contains(TIME)).then(prefix).forward_fill()
-            parted = parted.with_columns(pl.coalesce(prefix, lone))
+            parted = parted.with_columns(
+                pl.coalesce(prefix, pl.when(alone.str.contains(TIME)).then(alone).forward_fill())
+            )
+        elif not rest.equals(whole):
+            date = alone.str.extract(f"^({WHEN}) *$")
+            parted = parted.with_columns(text=pl.coalesce(date, text), prefix=pl.when(date.is_null()).then(prefix))
         return parted.filter(text != "").collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
 

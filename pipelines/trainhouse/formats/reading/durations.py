@@ -10,7 +10,7 @@ from trainhouse.vocabulary import unit_seconds
 FIRST_SLOT = 0xE000
 SLOT = "[\ue000-\uefff]"
 """In a text's shape the nth number is the nth private-use character, so that one shape serves many lines."""
-CLOCK = re.compile(rf"(?:({SLOT}) days?,? )?(?:({SLOT}) ?:)?({SLOT}) ?:({SLOT})")
+CLOCK = re.compile(rf"(?:({SLOT})(?: days?,? |-(?=.:.:)))?(?:({SLOT}) ?:)?({SLOT}) ?:({SLOT})")
 TERM = re.compile(
     rf"[ ,:]*(?:and )?({SLOT}) ?(\()?([^\W\d_]+)(?:\(s\)|(?(2)\))|\.(?!\.))?"
     rf"(?![\w/(]|(?<!{SLOT}s) ?[:=] ?{SLOT}(?![:a-z]))"

@@ -16,7 +16,6 @@ from trainhouse.interpret.fields import defined, statement_of
 from trainhouse.interpret.motion import is_whole
 from trainhouse.interpret.statements import BAR_TIME, Field, Mark, Statement
 from trainhouse.interpret.timestamps import unix_seconds
-from trainhouse.interpret.totals import dates_an_edge
 from trainhouse.settings.formats import DeclaredFormat, RecordKind
 from trainhouse.vocabulary import kinds, words
 
@@ -33,7 +32,7 @@ def statements_of(
             statement = _statement(tidy, format_, kind)
             is_counted = statement.columns.keys() & {"epoch", "step", "run"}
             is_dated = "timestamp" in statement and "timestamp" not in tidy.columns
-            if statement.measures or statement.split or is_counted or is_dated or dates_an_edge(statement):
+            if statement.measures or statement.split or is_counted or is_dated:
                 yield statement
 
 

@@ -31,6 +31,7 @@ MONTH_BEFORE = re.compile(rf"\b({MONTH_NAME})[a-z]* $")
 TIME_OF_DAY = re.compile(
     r"(?i)\b(?:(?:start|begin|began|end|finish|current|local)\w*(?:[ _]time| training)?|at|now)\W*$"
 )
+BRACKETED_CLOCK = re.compile(r"(?<!^)\[0\d:\d\d\]")
 TERM = _pattern(r"#(?:,#)*(?: ?%)?")
 TERMS = _pattern(rf"{TERM.pattern}(?:(?: ?/ ?| of | out of ){TERM.pattern})*")
 LIST = _pattern(r"#(?:,? #|,#)+(?= ?[\])])")
@@ -115,7 +116,8 @@ def _clock(template: Template, start: int) -> Span | None:
     if not terms or template[terms[-1][0]].max() > 60 or not is_whole(template[terms[-2][0]]):
         return None
     before = re.split(rf"{SLOT}|[,|]", template.shape[:start])[-1]
-    if not (len(terms) > 2 or kinds(before, "time") or before.endswith(("<", " in "))):
+    is_bracketed = before.endswith("[") and BRACKETED_CLOCK.search(template.example)
+    if not (len(terms) > 2 or kinds(before, "time") or before.endswith(("<", " in ")) or is_bracketed):
         return None
     is_when = start < 2 or (TIME_OF_DAY.search(before) and len(terms) == 3 and template[terms[0][0]].max() < 24)
     seconds = _seconds(template, terms)
