@@ -196,3 +196,10 @@ def test_any_text_gives_stripped_rows_in_order(text):
 
     assert found["line"].is_sorted()
     assert all(row and row == row.strip() for row in found["text"])
+
+
+@pytest.mark.parametrize(("day", "is_dated"), [(15, True), (14, False)])
+def test_a_full_stamp_of_the_same_day_gives_the_year_to_stamps_without_one(day, is_dated):
+    found = rows(f"2024-03-{day} 12:30:00 loading\n" + "I0315 12:30:45.000000 7 train.py:9] loss 0.5\n" * 3)
+
+    assert (found["time"][-1] == NOON) == is_dated

@@ -236,7 +236,7 @@ def test_in_any_mix_of_lines_a_launch_ends_at_most_once_and_after_its_points(lin
         ("Job finished at 2023-05-14 10:00:00", "2023-05-14 11:30:00", None),
         ("2023-05-14 10:00:00", "Job started at 2023-05-14 11:30:00", None),
         ("", "90.1user 1.3system 1:30:00elapsed 168%CPU", 5400),
-        ("Run time : 60 sec.", "Run time : 5400 sec.", None),
+        ("Run time : 60 sec.\nRun time : 5400 sec.", "", None),
     ],
 )
 def test_the_text_around_a_launch_times_it(above, below, seconds):

@@ -41,9 +41,9 @@ class Calendar:
             return prefixes, self
         is_dated = (spellings != "").sum() >= len(spellings) / 2
         written = [text for text in spellings.unique(maintain_order=True) if text]
-        calendar = replace(self, layout=self.layout or self._likeliest_layout(written))
+        calendar = self if self.layout else self._settled(written, prefixes.str.extract(STAMP, 0).drop_nulls())
         if is_dated:
-            midnights = {text: _midnight(text, calendar.layout, self.year) for text in written}
+            midnights = {text: _midnight(text, calendar.layout, calendar.year) for text in written}
         else:
             midnights = {"": UNDATED_MIDNIGHT}
         hour = pl.col("hour").cast(pl.Int64)
@@ -62,6 +62,12 @@ class Calendar:
         days = turned.fill_null(False).cum_sum().cast(pl.Int64) * turn_days + self.days_passed
         calendar = replace(calendar, days_passed=days[-1], last_seconds=seconds.forward_fill()[-1] or self.last_seconds)
         return _led_by(seconds + days * DAY, prefixes), calendar
+
+    def _settled(self, written: list[str], stamps: pl.Series) -> Calendar:
+        """Another logger's full stamp of the first day gives the year."""
+        layout, stamp = self._likeliest_layout(written), stamps[0][:10] if written and len(stamps) else None
+        is_same_day = stamp and _midnight(stamp, "ymd", 0) == _midnight(written[0], layout, int(stamp[:4]))
+        return replace(self, layout=layout, year=int(stamp[:4]) if stamp and is_same_day else self.year)
 
     def _likeliest_layout(self, written: list[str]) -> str:
         """The reading under which all dates exist and lie closest together; of equals, the commonest in loggers."""
