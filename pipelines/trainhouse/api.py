@@ -1,7 +1,6 @@
 """Building from Python. The readers, the models and Dagster are imported only once there is work for them."""
 
 import os
-import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +13,6 @@ from trainhouse.unchanged import LastBuild
 if TYPE_CHECKING:
     from trainhouse.ingest.forgetting import Unwanted
     from trainhouse.lake.annotations import Annotation
-    from trainhouse.pipeline import Build
 
 ANNOTATION_WAIT_SECONDS = 60  # under `serve` a build is often under way
 PathLike = str | os.PathLike[str]
@@ -54,11 +52,12 @@ def build(
 
 def forget(unwanted: list["Unwanted"], warehouse: PathLike = "warehouse") -> None:
     """Remove these from the lake, and publish a warehouse made anew, so that no trace of them stays in the file."""
+    from trainhouse.definitions.one_shot import materialize
     from trainhouse.pipeline import open_build
 
     with open_build(BuildOptions((), os.fspath(warehouse), rebuild=True)) as current:
         current.unwanted = unwanted
-        _materialize(current)
+        materialize(current)
 
 
 def annotate(annotations: list["Annotation"], warehouse: PathLike = "warehouse") -> None:
@@ -78,11 +77,12 @@ def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done,
         if counts := last.counts_if_unchanged():
             return BuildResult(folder.database, **counts)
 
+        from trainhouse.definitions.one_shot import materialize
         from trainhouse.pipeline import start_build
 
         with start_build(folder, options, on_progress) as current:
             current.listing = last.listing
-            _materialize(current)
+            materialize(current)
         assert current.changes
         sources = current.lake.catalog("sources")
         counts = {
@@ -94,13 +94,3 @@ def run_build(options: BuildOptions, on_progress: Progress = lambda stage, done,
         }
         last.note(counts, sources)
         return BuildResult(folder.database, **counts)
-
-
-def _materialize(current: "Build") -> None:
-    if "dagster" not in sys.modules and not current.options.scheduler:  # two threads' imports, with Dask's, may clash
-        from trainhouse.head_start import work_while_dagster_loads
-
-        work_while_dagster_loads(current)
-    from trainhouse.definitions.one_shot import materialize
-
-    materialize(current)

@@ -87,9 +87,7 @@ class Build:
         self.publish()
 
     def ingest(self) -> Changes:
-        """Read new and changed logs into the lake, once in a build."""
-        if self.changes:
-            return self.changes
+        """Read new and changed logs into the lake."""
         if self.unwanted:
             self.forget(self.unwanted)
         self.on_progress("Listing files", 0, 0)

@@ -27,12 +27,6 @@ class Unrecorded(dg.DagsterInstance):
         return dg.EventRecordsResult([], "", False)
 
 
-def new_instance() -> dg.DagsterInstance:
-    instance = dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}})
-    instance.__class__ = Unrecorded  # `ephemeral` makes no subclass
-    return instance
-
-
 def materialize(build: Build) -> None:
     build.is_described = False
     # One event for each model, rather than for each of its partitions.
@@ -43,7 +37,8 @@ def materialize(build: Build) -> None:
         resources={"build": dg.ResourceDefinition.hardcoded_resource(build), "io_manager": dg.mem_io_manager},
         loggers={"silent": quiet},
     ).resolve_implicit_global_asset_job_def()
-    with _without_warnings(), new_instance() as instance:
+    with _without_warnings(), dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        instance.__class__ = Unrecorded  # `ephemeral` makes no subclass
         try:
             job.execute_in_process({"loggers": {"silent": {}}}, instance=instance)
         except dg.DagsterError:
