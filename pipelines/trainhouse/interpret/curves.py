@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainhouse.interpret.measurements import is_measurement, is_setting, keeps_step
+from trainhouse.interpret.motion import is_blank
 from trainhouse.interpret.scale import has_percent_beside
 from trainhouse.interpret.splits import ACCURACIES
 from trainhouse.interpret.statements import BAR_TIME, HELD_OUT, Mark, Measure, Statement, file_order, stacked
@@ -108,8 +109,8 @@ def _logged(label: str, group: list[Member]) -> Logged:
     statement, measure = group[0]
     parts = [{"value": s.measures[m], "row": s.rows, **_positions(s, m)} for s, m in group]
     columns, definition = stacked(parts), measure.definition
-    order = file_order(columns["row"])
-    at = (columns[name][order] if name in columns and not np.isnan(columns[name]).all() else None for name in POSITIONS)
+    order = file_order(columns["row"]) if len(parts) > 1 else slice(None)
+    at = (columns[name][order] if name in columns and not is_blank(columns[name]) else None for name in POSITIONS)
     is_percent = measure.quantity in ACCURACIES and (measure.is_percent or has_percent_beside(statement, measure))
     curve = Curve(
         label,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trainhouse.interpret.motion import Mask, counts_evenly, is_constant, is_whole, mostly, nearly_all, stride
+from trainhouse.interpret.motion import Mask, counts_evenly, is_blank, is_constant, is_whole, mostly, nearly_all, stride
 from trainhouse.interpret.statements import BAR_TIME, HELD_OUT, Mark, Measure, Statement
 from trainhouse.records import Floats
 from trainhouse.settings.formats import UNDEFINED
@@ -120,7 +120,7 @@ def is_measurement(statement: Statement, measure: Measure, keeps_step: bool) -> 
     if Mark.KEYED in statement.marks or statement.defined_grain:
         # Columns of NaN stand for an evaluation that never ran, unless it filled another.
         held_out = (values for other, values in statement.measures.items() if other.split in HELD_OUT)
-        return measure.split not in HELD_OUT or not all(np.isnan(values).all() for values in held_out)
+        return measure.split not in HELD_OUT or not all(map(is_blank, held_out))
     if (values == -1).all() or (measure.quantity in ("accuracy", "top5_accuracy") and (values < 0).all()):
         return False  # a placeholder for what is not evaluated
     if statement.grain == "run":
@@ -182,12 +182,12 @@ def without_fillers(statement: Statement) -> list[Statement]:
 
 def _between_evaluations(values: Floats) -> Mask:
     """A NaN where a value was due is a measurement: the run has diverged."""
-    is_blank = np.isnan(values) | (values == 0) | (values == -1)
-    if not is_blank.any():
-        return is_blank
-    measured = np.flatnonzero(~is_blank & np.isfinite(values))
+    is_filler = np.isnan(values) | (values == 0) | (values == -1)
+    if not is_filler.any():
+        return is_filler
+    measured = np.flatnonzero(~is_filler & np.isfinite(values))
     interval = stride(measured.astype(float))
     if len(measured) < 2 or interval < 2 or not mostly(np.diff(measured) == interval):
         return np.zeros(len(values), bool)
     since_last = np.arange(len(values)) - measured[-1]
-    return is_blank & ~(np.isnan(values) & (since_last > 0) & (since_last % interval == 0))
+    return is_filler & ~(np.isnan(values) & (since_last > 0) & (since_last % interval == 0))

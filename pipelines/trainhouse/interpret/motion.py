@@ -1,5 +1,6 @@
 """How a column of numbers moves. The shares that every rule uses are named here."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,6 +31,10 @@ def is_whole(values: Floats) -> bool:
 
 def is_constant(values: Floats) -> bool:
     return bool(values[0] == values[-1] and (len(values) < 3 or (values == values[0]).all()))
+
+
+def is_blank(values: Floats) -> bool:
+    return math.isnan(values[0]) and bool(np.isnan(values).all())
 
 
 def stride(counter: Floats) -> float:

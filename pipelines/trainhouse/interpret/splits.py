@@ -203,7 +203,7 @@ def settle_bare_figures(statements: list[Statement], context: Context) -> None:
         has_rival = any(
             other.grain == statement.grain
             and (other is statement or not ("step" in other or "step" in statement))
-            and mostly(np.isin(statement["launch"], other["launch"]))
+            and (other is statement or mostly(np.isin(statement["launch"], other["launch"])))
             for other in stated
         )
         settled = {}

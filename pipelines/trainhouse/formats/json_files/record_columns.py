@@ -15,7 +15,7 @@ from trainhouse.formats.reading.curves import LINE, floats
 from trainhouse.formats.reading.json_document import JsonDocument, Key
 from trainhouse.formats.reading.json_layout import Places
 from trainhouse.interpret.fields import measures_of
-from trainhouse.interpret.motion import Mask
+from trainhouse.interpret.motion import Mask, is_blank
 from trainhouse.interpret.statements import Field, Mark, Statement
 from trainhouse.records import Floats, Grain
 from trainhouse.settings.formats import DeclaredFormat, FieldDefinition
@@ -115,7 +115,7 @@ class Records:
             columns |= {f"line of {one.label}": self.columns[one.label].lines for one in fields[1:]}
             for name, values in at.items():
                 own = values if len(first.rows) == self.count else values[first.rows]
-                if not (np.isnan(own).any() if name in ("epoch", "step") else np.isnan(own).all()):
+                if not (np.isnan(own).any() if name in ("epoch", "step") else is_blank(own)):
                     columns[name] = own
             statements.append(Statement(columns, measures_of(fields), marks=Mark.KEYED, defined_grain=grain))
         return sorted(statements, key=lambda statement: statement.rows[0])

@@ -19,13 +19,15 @@ class Layout:
         # Blanks go, so that a value begins right after its mark. Escapes go, so that every quote is a real one.
         spaced = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, b" \t\r")
         line_ends = np.flatnonzero(np.frombuffer(spaced, np.uint8) == ord("\n"))
-        self._line_starts = line_ends - np.arange(len(line_ends))
+        line_starts = line_ends - np.arange(len(line_ends))
         packed = spaced.replace(b"\n", b"")
         offsets = np.flatnonzero(np.frombuffer(packed.translate(_IS_MARK), np.bool_))
         marks = np.frombuffer(packed, np.uint8)[offsets]
         is_quote = marks == ord('"')
         outside_text = ~(np.logical_xor.accumulate(is_quote) | is_quote)
-        self._offsets, self._marks = offsets[outside_text], marks[outside_text]
+        offsets, self._marks = offsets[outside_text], marks[outside_text]
+        starts = np.append(offsets + 1, 0)  # the last is the root's
+        self._lines = (np.searchsorted(line_starts, starts, side="right") + 1).astype(np.float64)
         nesting = _NESTING[self._marks]
         self._depths = np.cumsum(nesting, dtype=np.int32) + (nesting < 0)
         # Sorted by depth, a container's bracket and its commas stand side by side.
@@ -42,8 +44,7 @@ class Layout:
         return np.asarray(self._by_depth.take(self._rank.take(containers + 1, mode="clip") + index, mode="clip"))
 
     def lines(self, places: Places) -> Floats:
-        starts = np.where(places == ROOT, 0, self._offsets[places] + 1)
-        return (np.searchsorted(self._line_starts, starts, side="right") + 1).astype(np.float64)
+        return self._lines[places]
 
     def open_containers(self) -> list[tuple[bool, int]]:
         """For a text that stops early, from the outside in: is it a list, and how many of its children are whole?"""
