@@ -243,3 +243,24 @@ def test_a_label_in_a_cell_of_its_own_names_the_next_cell():
         curve(segment_of("Epoch {n}\n| val loss | {loss} |\nAccuracy (%) | 5{n}.5\n"), "Accuracy (%)").values[-1]
         == 54.5
     )
+
+
+@pytest.mark.parametrize(("accuracy", "losses"), [(1.0, [0.9, 0, 0.1]), (0.0, [0.9, 0.1])])
+def test_a_held_out_loss_of_zero_is_measured_only_of_a_perfect_model(accuracy, losses):
+    rows = zip((1, 2, 3), (0.9, 0.0, 0.1), (0.5, accuracy, 0.75), strict=True)
+
+    segment = only_segment(
+        "".join(f"epoch {n} loss 0.{9 - n} val loss {loss} val acc {acc}\n" for n, loss, acc in rows)
+    )
+
+    assert curve(segment, "val loss").values.tolist() == losses
+
+
+def test_minutes_and_seconds_in_brackets_are_no_step():
+    assert curve(segment_of("Epoch {n}: loss {loss} [00:1{n}]\n"), "loss").at.steps is None
+
+
+def test_a_long_list_gives_no_curves():
+    segment = segment_of("Epoch {n} loss {loss} class acc: [" + ", ".join(["{score}"] * 9) + "]\n")
+
+    assert [one.label for one in segment.curves] == ["loss"]

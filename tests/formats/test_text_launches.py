@@ -120,3 +120,31 @@ def test_the_first_line_again_after_a_silence_opens_a_resume(minutes, lengths):
         )
 
     assert launch_lengths(launch(range(1, 8), 0) + launch(range(8, 13), minutes), "loss") == lengths
+
+
+def test_a_loggers_line_number_is_no_step():
+    def launch(source_line):
+        return "".join(f"fit - {source_line} - epoch:0 {n}/900 loss:{source_line / (n + 70):.4f}\n" for n in range(20))
+
+    assert launch_lengths(launch(58) + launch(61), "loss") == [20, 20]
+
+
+def test_lines_that_only_a_later_run_prints_twice_count_once():
+    def launch(copies, scale):
+        return "".join(f"Epoch {n // 4} test loss {scale / (n + 3):.5f}\n" * copies for n in range(20))
+
+    assert launch_lengths(launch(1, 2) + launch(2, 3), "test loss") == [20, 20]
+
+
+def test_the_summary_of_a_search_is_no_training():
+    trials = "".join(f"Trial summary\nsearch/round: {n // 3}\nScore: 0.{n + 11}\n" for n in range(9))
+
+    assert read_text(trials) == (None, None)
+
+
+def test_a_first_line_that_comes_again_minutes_later_is_the_start():
+    starts = "".join(f"2026-03-01 10:{minute}:00 Loading the data sets\n" for minute in (10, 15))
+
+    segment = only_segment(starts + lines("2026-03-01 10:16:0{n} epoch {n} loss {loss}\n"))
+
+    assert segment.facts.started_at.minute == 15

@@ -141,7 +141,8 @@ def _add_unnamed(counters: Counters, unnamed: list[Field]) -> None:
         if (is_in_front and "step" not in found) or (_is_outer(outer.values, inner.values) and not is_setting):
             found["epoch"] = counting.pop(0)
             counters.marks |= Mark.UNNAMED_EPOCH
-    step = next((one for one in counting if one.total is not None or not is_constant(one.values)), None)
+    moving = (one for one in counting if one.total is not None or not is_constant(one.values))
+    step = max(moving, key=lambda one: mostly(np.diff(one.values) != 0), default=None)
     if step and "step" not in found:
         found["step"] = step
         counters.marks |= Mark.UNNAMED_STEP

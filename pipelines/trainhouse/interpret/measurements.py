@@ -91,7 +91,8 @@ def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> b
         return False
     named = set(kinds(measure.label, "quantity"))
     if "logged_epoch" in statement or statement.is_training_bar:
-        return True
+        # Several bare scores to an epoch are those of a search, whose settings name one.
+        return statement.grain != "step" or "step" in statement or bool(named or measure.split)
     if "at_step" not in statement or Mark.UNNAMED_STEP in statement.marks:
         is_named = "loss" in named or (measure.split == "train" and len(values) >= FEWEST_UNCOUNTED_SCORES)
         return is_named and len(values) > 2 and not is_constant(values) and not _is_sentence(statement, measure)
@@ -161,14 +162,15 @@ def keeps_step(statement: Statement) -> bool:
 def without_fillers(statement: Statement) -> list[Statement]:
     """Where evaluation comes every few rows, scripts fill the rows between with 0, -1 or NaN."""
     held_out = {m: values for m, values in statement.measures.items() if m.split in HELD_OUT and m.is_result}
-    # No model has a held-out loss of exactly 0, so that marks a skipped evaluation however seldom it comes.
+    # Only a perfect model has a held-out loss of 0, so that marks a skipped evaluation however seldom it comes.
     losses = [values == 0 for measure, values in held_out.items() if measure.quantity == "loss"]
+    flawed = [(values != 1) & (values != 100) for measure, values in held_out.items() if measure.quantity == "accuracy"]
     is_skipped = np.all(losses, axis=0) if losses else np.zeros(len(statement), bool)
     parts: dict[bytes, tuple[Mask, dict[Measure, Floats]]] = {}
     for measure, values in statement.measures.items():
         is_filler = values == measure.definition.unknown if measure.definition.unknown is not None else None
         if measure in held_out and is_filler is None:
-            is_filler = _between_evaluations(values) | (is_skipped & (values == 0))
+            is_filler = (_between_evaluations(values) | (is_skipped & (values == 0))) & np.all(flawed, axis=0)
         is_filler = is_filler if is_filler is not None and is_filler.any() else np.zeros(0, bool)
         parts.setdefault(is_filler.tobytes(), (is_filler, {}))[1][measure] = values
     if not any(parts):

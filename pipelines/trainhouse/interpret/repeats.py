@@ -11,6 +11,7 @@ from trainhouse.records import Floats
 
 # With two ranks half of all records are copies, less the odd line that one of them lost.
 HABITUAL_COPIES = 0.4
+FEWEST_LATE_COPIES = 10
 MOST_ROWS_OF_A_RANK = 3  # such as its loss, and then its time
 # A script shows its few best epochs again. More figures than this, with no clock, may be a rerun with the same seed.
 MOST_RECALLED = 10
@@ -38,7 +39,10 @@ def without_copies(statement: Statement) -> Statement:
         if measure.is_result and measure.split in HELD_OUT and statement.trains and is_same[is_same_place].all():
             is_close = np.diff(statement.rows) == 1
             is_copy |= is_same_place & is_close & (len(statement) <= 8 * np.count_nonzero(~is_same_place) + 8)
-    is_habit = is_copy.sum() >= HABITUAL_COPIES * len(statement) or (statement.counts_steps and statement.defined_grain)
+    # A script that adds a handler for each of its runs takes up the habit late.
+    late = is_copy.argmax() if is_copy.sum() >= FEWEST_LATE_COPIES and not is_copy[-3:].all() else 0
+    is_habit = is_copy.sum() >= HABITUAL_COPIES * (len(statement) - late)
+    is_habit |= bool(statement.counts_steps and statement.defined_grain)
     return statement.take(np.append(True, ~is_copy)) if is_habit else statement
 
 

@@ -6,9 +6,10 @@ the second. A new start shows by repeating the words that the file opens with.
 
 from bisect import bisect_left, bisect_right
 from itertools import pairwise, takewhile
+from math import inf
 
 from trainhouse.formats.evidence.excerpt import Line
-from trainhouse.formats.evidence.launch import END_OF_FILE, IDLE_SECONDS, Launch
+from trainhouse.formats.evidence.launch import END_OF_FILE, IDLE_SECONDS, OUT_OF_ORDER_SECONDS, Launch
 from trainhouse.formats.evidence.messages import TRACEBACK
 
 OPENING_LINES = 3
@@ -62,13 +63,15 @@ def _opening(lines: list[Line]) -> set[str]:
 
 def _starts(gap: list[Line], opening: set[str]) -> list[int]:
     """The first line of each stretch that repeats the opening. Ranks that repeat it together make one stretch."""
-    shaped = [(line.number, shape) for line in gap if (shape := opening_words(line.text))] if opening else []
+    shaped = [(line, shape) for line in gap if (shape := opening_words(line.text))] if opening else []
     starts: list[int] = []
-    for index, (number, shape) in enumerate(shaped):
-        if shape in opening and not (index and shaped[index - 1][1] in opening):
+    for index, (line, shape) in enumerate(shaped):
+        above, shape_above = shaped[index - 1] if index else (line, "")
+        is_late_repeat = shape == shape_above and (line.time or 0) - (above.time or inf) > OUT_OF_ORDER_SECONDS
+        if shape in opening and (shape_above not in opening or is_late_repeat):
             nearby = {shape for _, shape in shaped[index : index + OPENING_SPREAD]}
             if len(nearby & opening) >= min(2, len(opening)):
-                starts.append(number)
+                starts.append(line.number)
     return starts
 
 

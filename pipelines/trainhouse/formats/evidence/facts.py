@@ -82,6 +82,8 @@ def _add_times(launch: Launch, head: Sequence[Line]) -> None:
         return
     if stamped := next((line for line in lines if moment(line.time)), None):
         facts.note("timestamp of a line", stamped.number, dated_at=moment(stamped.time))
+    elif point := launch.first_dated_point():
+        facts.note("timestamp of a line", int(point[0]), dated_at=moment(point[1]))
     elif stated := date_stated([*head, *launch.tail]):
         facts.note("date in the text", stated[1].number, is_inferred=True, dated_at=stated[0])
 

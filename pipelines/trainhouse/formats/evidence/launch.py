@@ -88,6 +88,14 @@ class Launch:
         intervals = max(len(times) for times in stamped) - 1
         return min(ends), max(ends), 3 * (max(ends) - min(ends)) / intervals if intervals else float("inf")
 
+    def first_dated_point(self) -> tuple[float, float] | None:
+        """Its line and time."""
+        places = (curve.at for curve in self.segment.curves)
+        firsts = (
+            (at.lines[0], at.timestamps[0]) for at in places if at.lines is not None and at.timestamps is not None
+        )
+        return min(((line, time) for line, time in firsts if line > 0 and time > 0), default=None)
+
     def started_at(self) -> float | None:
         if not self.has_points:
             # Often only the closing error has a time, and that is no start.

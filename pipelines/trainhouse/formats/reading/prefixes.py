@@ -25,7 +25,7 @@ LEVEL = r"(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL|SUCCESS)"
 NAME = r"[A-Za-z_<][A-Za-z0-9_./<>-]*"
 # A logger's name after the level differs from the message's first word in its shape.
 MODULE = r"(?:root|__[a-z]+__|[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)+)"
-PLACE = rf"(?:{NAME}(?::{NAME})?:[0-9]+(?::{NAME})?|{NAME}\.py(?:[ :(\[]+(?:line:? ?)?[0-9]+[)\]]?)?)"
+PLACE = rf"(?:{NAME}(?::{NAME})?:[0-9]+(?::{NAME})?|/?{NAME}\.py(?:[ :(\[]+(?:line:? ?)?[0-9]+[)\]]?)?)"
 SOURCE = rf"(?:{MODULE}|{NAME}\.py:[0-9]+|{NAME}:{NAME}:[0-9]+)"
 GAP = r"[ \t]*(?:[-|:]{1,2}[ \t]+|[|:][ \t]*)?"
 BEFORE_LEVEL = (
@@ -34,7 +34,8 @@ BEFORE_LEVEL = (
 )
 LEVEL_FIELD = rf"(?:\[ *{LEVEL} *\]{GAP}|{LEVEL}(?: *[|:]| +-+ |-|[ \t]|$))[ \t]*"
 AFTER_LEVEL = (
-    rf"(?:\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}(?:\([0-9]/[0-9]\) )?"
+    rf"(?:{NAME}\.py - (?:{NAME} - )?[0-9]+ - "
+    rf"|\[(?:{MODULE}|{NAME}\.py: *[0-9]+(?::{NAME})?)\]{GAP}(?:\([0-9]/[0-9]\) )?"
     rf"|{SOURCE} *(?:- |\||: )|{NAME}\.py: *[0-9]+:? )"
 )
 

@@ -96,6 +96,8 @@ def _fields(one: Named) -> list[Field]:
     if all(map(is_whole, parts)):  # Epoch [3, 200]
         counts_twice = len(parts) == 2 and (one.counter or not label)
         return [field, replace(field, label="", counter=None, values=parts[1])] if counts_twice else []
+    if len(parts) > LONGEST_LIST:
+        return []  # of samples, classes or a whole history
     names = [label, *(f"{label} ({number})" for number in range(2, LONGEST_LIST + 1) if label)]
     return [replace(field, label=name, values=part) for name, part in zip(names, parts, strict=False)]
 
