@@ -5,7 +5,7 @@ the second. A new start shows by repeating the words that the file opens with.
 """
 
 from bisect import bisect_left, bisect_right
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from math import inf
 
 from trainhouse.formats.evidence.excerpt import Line
@@ -49,7 +49,7 @@ def share_out(lines: list[Line], launches: list[Launch], fatal_lines: list[int])
 
 def opening_words(text: str) -> str:
     """A line without its figures. Empty for a rule or a bar, which any part of a log may print."""
-    words = "".join(filter(str.isalpha, text[:120]))[:40]
+    words = "".join(islice(filter(str.isalpha, text[:120]), 40))
     return "" if len(words) < 8 or "%|" in text else words
 
 

@@ -263,8 +263,7 @@ def _without_redraws(rows: pl.DataFrame) -> pl.DataFrame:
     text, done, bar, line = pl.col("text"), pl.col("done"), pl.col("bar"), pl.col("line")
     drawing = pl.when("is_bar").then(text)
     counter = drawing.str.extract_all(rf"{AMOUNT}(?:/[0-9.?kMGT]+|[A-Za-z]+) \[[0-9]|^[0-9]+/[0-9U]+ [\[━]|^[0-9]+/U")
-    counts = counter.list.last().str.split_exact("/", 1).struct
-    description = drawing.str.replace(rf" *{TQDM}.*|{KERAS_BAR}.*", "")
+    counts, description = pl.col("counts").struct, pl.col("description")
     identity = pl.concat_str(
         counts[1],
         description.str.replace_all(r"[^A-Za-z]+|e[-+][0-9]+", ""),
@@ -276,16 +275,24 @@ def _without_redraws(rows: pl.DataFrame) -> pl.DataFrame:
     return (
         rows.lazy()
         .with_columns(is_bar=text.str.contains(f"{TQDM}|{KERAS_BAR}"))
+        # As columns, since an expression is searched for again wherever it is used.
+        .with_columns(
+            counts=counter.list.last().str.split_exact("/", 1),
+            description=drawing.str.replace(rf" *{TQDM}.*|{KERAS_BAR}.*", ""),
+            counts_steps=drawing.str.contains(STEP_BAR) & ~drawing.str.contains("(?i)epoch|val|test"),
+            counts_epochs=drawing.str.contains(EPOCH_BAR),
+            is_called_epochs=drawing.str.contains(CALLED_EPOCHS),
+        )
         .with_columns(done=counts[0].str.replace(r"[^0-9.].*", "").cast(pl.Float64, strict=False), bar=identity)
-        .filter(pl.coalesce(_closes_an_epoch(drawing), _closes_a_step(drawing), ~is_redrawn, True))
-        .drop("done", "bar")
-        .collect(engine="in-memory")
+        .filter(pl.coalesce(_closes_an_epoch(drawing), _closes_a_step(), ~is_redrawn, True))
+        .select(*rows.columns, "is_bar")
+        .collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
     )
 
 
-def _closes_a_step(drawing: pl.Expr) -> pl.Expr:
+def _closes_a_step() -> pl.Expr:
     """On the one bar that shows a loss through a whole run, whether it is the last drawing of its count."""
-    counts = pl.when(drawing.str.contains(STEP_BAR) & ~drawing.str.contains("(?i)epoch|val|test")).then("done")
+    counts = pl.when("counts_steps").then("done")
     never_restarts = (counts.drop_nulls().diff() >= 0).all()
     return pl.when(counts.is_not_null() & never_restarts).then(counts.ne_missing(counts.backward_fill().shift(-1)))
 
@@ -296,9 +303,9 @@ def _closes_an_epoch(drawing: pl.Expr) -> pl.Expr:
     A loop sets them before the count goes up, so they are in its first drawing. A script that first calls `update`
     shows no figures until count 1, and has them in the last.
     """
-    called_so = pl.when(drawing.str.contains(CALLED_EPOCHS)).then("done")
+    called_so = pl.when("is_called_epochs").then("done")
     never_restarts = (called_so.drop_nulls().diff() >= 0).all()  # else it goes over each epoch's batches
-    counts = pl.when(drawing.str.contains(EPOCH_BAR)).then("done").when(never_restarts).then(called_so)
+    counts = pl.when("counts_epochs").then("done").when(never_restarts).then(called_so)
     neighbour = pl.when(counts.drop_nulls().first() == 1).then(counts.backward_fill().shift(-1))
     is_chosen = counts.ne_missing(neighbour.otherwise(counts.forward_fill().shift())) & (counts > 0)
     figures = pl.when(is_chosen).then(drawing).str.extract(r"\[[^=]*(=.*)")

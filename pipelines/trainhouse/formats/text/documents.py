@@ -46,7 +46,7 @@ def may_be_a_log(log: LogFile) -> bool:
     if log.size > LONGEST_SAMPLED_BYTES:
         return True
     sample = log.console.sample
-    has_result_word = RESULT_WORD.search(sample.lower().translate(dict.fromkeys(b" _-"))) is not None
+    has_result_word = RESULT_WORD.search(sample.lower().replace(" ", "").replace("_", "").replace("-", "")) is not None
     return has_result_word and not is_authored(sample)
 
 
