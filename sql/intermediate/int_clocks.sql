@@ -63,7 +63,9 @@ timestamps as (
             'late timestamps', 'timestamps') as method,
         'timestamps' as basis,
         greatest(stated_end, spans.last_timestamp) - least(stated_start, spans.first_timestamp) as seconds,
-        spans.last_timestamp - spans.first_timestamp as at_least,
+        -- A history that was printed all at once took its time before its first line.
+        if(spans.last_timestamp - spans.first_timestamp < 1 and spans.last_epoch - spans.first_epoch >= 1,
+            seconds, spans.last_timestamp - spans.first_timestamp) as at_least,
         greatest(seconds, at_least / positive(1 - share_before_first_point)) as at_most
     from spans
     join segments using (run_id, attempt, format)

@@ -148,3 +148,25 @@ def test_a_first_line_that_comes_again_minutes_later_is_the_start():
     segment = only_segment(starts + lines("2026-03-01 10:16:0{n} epoch {n} loss {loss}\n"))
 
     assert segment.facts.started_at.minute == 15
+
+
+def test_batches_above_a_restart_stay_with_their_own_launch():
+    def epoch(number, level, is_closed=True):
+        batches = "".join(f"train {n}/30 | loss={level / (number * 30 + n):.4f}\n" for n in (10, 20, 30))
+        return batches + is_closed * f"Epoch {number}/9 | val loss={level / number / 50:.4f}\n"
+
+    broken_off = "".join(epoch(number, 60, is_closed=number < 4) for number in range(1, 5))
+
+    assert launch_lengths(broken_off + epoch(1, 70) + epoch(2, 70), "loss") == [12, 6]
+
+
+def test_a_bare_date_above_each_start_ends_no_launch():
+    text = "".join(
+        f"2026-03-0{day} 10:00:00\n" + lines(f"epoch {{n}} loss {{loss}}{day}\n", range(1, 9)) for day in (1, 2)
+    )
+
+    assert [segment.facts.wall_seconds for segment in read_text(text)[1].segments] == [None, None]
+
+
+def test_midnight_is_a_day_of_the_data():
+    assert only_segment("2017-08-15 00:00:00 rows: 9\n" + lines("epoch {n} loss {loss}\n")).facts.dated_at is None

@@ -57,3 +57,13 @@ def test_runs_that_begin_alike_are_each_compared_with_a_few():
     rows = pl.DataFrame(columns | {"format": "table", "from_start": True, "curve_id": 0}).with_row_index("segment")
 
     assert 300 <= len(lookalikes(rows)) <= 3 * 300
+
+
+def test_a_slow_curve_shares_few_digits_with_another_that_passes_its_values():
+    slow, quick = [0.0029, 0.0028, 0.0027, 0.0026, 0.0025], [0.91, 0.52, 0.27, 0.13, 0.066]
+
+    assert [agreement(summary(values), summary(values)).digits for values in (slow, quick)] == [6, 10]
+
+
+def test_going_to_and_fro_between_two_values_counts():
+    assert [agreement(summary([0.1, 0.5] * n), summary([0.1, 0.5] * n)).digits for n in (2, 8)] == [2, 5]

@@ -72,6 +72,7 @@ CONFLICT, UNCOUNTED, STRAY = "conflicting_evidence", "accelerator_count_unknown"
 CASES = {
     "wall_seconds": {
         "a total with start-up": (log(total(1550), stamps=100), 1550, None),
+        "a history printed at once": (inferred(log(stamps=[300] * 9 + [300.5], timer=2)), 300.5, CONFLICT),
         "a total beyond the timestamps": (log(total(1570), stamps=100), 1000, CONFLICT),
         "a defined total with a long start-up": (log(total(5000, is_inferred=False), stamps=100), 5000, None),
         "a defined total of a run left open": (log(total(5200, is_inferred=False), stamps=100), 1000, CONFLICT),

@@ -1,6 +1,6 @@
 """Which epoch each record stands in, counted from 1, and how far into it."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -54,7 +54,20 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
             statement.columns["in_epoch"] = epochs[inside] + beyond
             if "logged_epoch" in known:
                 statement.columns["logged_epoch"] = np.where(beyond == 0, known["logged_epoch"][inside], np.nan)
+        if is_above and statement.trains and statement.counts_steps:
+            _keep_broken_off_epochs(statement)
     return True
+
+
+def _keep_broken_off_epochs(statement: Statement) -> None:
+    """Batches after a launch's last summary are of its next epoch, not of the first one that the next launch closes."""
+    epochs, blocks = statement["in_epoch"], statement["block"]
+    figures = max(statement.measures.items(), key=lambda figure: figure[0].is_result)[1]
+    restarts = np.flatnonzero(np.diff(statement["step"]) < 0) + 1
+    for first, end in pairwise(restarts):
+        is_unclosed = epochs[first] < epochs[first - 1] and blocks[first] == blocks[end]
+        if is_unclosed and not returns_to_its_start(figures, np.array([first])):
+            epochs[first:end], blocks[first:end] = epochs[first - 1] + 1, blocks[first] - 0.5
 
 
 def _place_by_clock(statement: Statement, context: Context) -> None:

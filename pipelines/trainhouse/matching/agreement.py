@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from trainhouse.lake.sketch import FLOAT32_ERROR, SKETCH_INDEXES, rounding_error
@@ -12,6 +13,7 @@ POINTS_PER_STRAY = 5
 # A few round values, such as accuracies of 0.5, say nothing of the precision that they were printed with.
 FEWEST_DECIMALS = 2
 FLOAT32_DIGITS = 7
+MOVES_PER_DIGIT = 4  # of a curve that goes to and fro between a few values
 
 
 class Agreement(NamedTuple):
@@ -46,13 +48,20 @@ def agreement(one: CurveSummary, other: CurveSummary) -> Agreement:
         if not pairs or (len(pairs) < 3 and pairs[-1][0] != short_end and not (is_thinned and pairs[0] == (0, 0))):
             continue
         if agreeing := _agreeing(short, long, pairs, scale):
-            digits = sum(
-                {ours[index]: min(_digits(ours[index]), _digits(theirs[place])) for index, place in agreeing}.values()
-            )
+            digits = _own_digits({ours[i]: min(_digits(ours[i]), _digits(theirs[place])) for i, place in agreeing})
+            values = [ours[index] for index, _ in agreeing]
+            digits += max(0, sum(one != other for one, other in pairwise(values)) - len(set(values))) // MOVES_PER_DIGIT
             finite = [(ours[index], theirs[place]) for index, place in agreeing if math.isfinite(ours[index])]
             ends = pairs[0] == (0, 0), pairs[-1] == (short_end, long_end)
             best = max(best, Agreement(digits, len(finite) or 1, *ends, all(our == their for our, their in finite)))
     return best
+
+
+def _own_digits(digits: dict[float, int]) -> int:
+    """Less the leading ones that a value shares with the next smaller: slow curves pass the same values by chance."""
+    values = sorted(abs(value) for value in digits if value and math.isfinite(value))
+    shared = (max(0, math.floor(math.log10(high / (high - low)))) for low, high in pairwise(values) if high > low)
+    return max(sum(digits.values()) - sum(shared), *digits.values())
 
 
 def leading_points(one: CurveSummary, other: CurveSummary) -> int:

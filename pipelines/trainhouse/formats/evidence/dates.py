@@ -31,7 +31,10 @@ def date_stated(lines: Iterable[Line]) -> tuple[datetime, Line] | None:
     """A date and time that opens a line or a header, or a date labelled as the present."""
     for line in lines:
         if "20" in line.text and (found := DATE.search(line.text, 0, 300)):
-            label, has_time = line.text[: found.start()], ":" in found[0] or "_" in found[0]
+            label, has_time = (
+                line.text[: found.start()],
+                (":" in found[0] or "_" in found[0]) and " 00:00:00" not in found[0],
+            )
             # With no time of day it may be a day of the data, unless it is called just that.
             is_present = (
                 LINE_START.match(label) or PRESENT.search(label) if has_time else re.fullmatch(r"(?i)\W*date\W+", label)

@@ -11,6 +11,7 @@ from trainhouse.formats.evidence.launch import Launch
 from trainhouse.formats.evidence.statements import COUNTS, find_statements, stated_training
 from trainhouse.formats.reading.curves import moment
 from trainhouse.formats.reading.parameters import facts_from_parameters
+from trainhouse.interpret.timestamps import DAY
 from trainhouse.records import RunFacts, Segment
 
 TITLE_LINES = 3
@@ -80,7 +81,8 @@ def _add_times(launch: Launch, head: Sequence[Line]) -> None:
             facts.note(f"timestamp of the {basis}", number, is_inferred=False, **{figure: moment(time)})
     if facts.started_at:
         return
-    if stamped := next((line for line in lines if moment(line.time)), None):
+    # Midnight to the second is a day of the data.
+    if stamped := next((line for line in lines if moment(line.time) and line.time % DAY), None):
         facts.note("timestamp of a line", stamped.number, dated_at=moment(stamped.time))
     elif point := launch.first_dated_point():
         facts.note("timestamp of a line", int(point[0]), dated_at=moment(point[1]))

@@ -42,7 +42,9 @@ def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
         if is_stamped or not 0 < index < len(edges) or sharing[index] > 1:
             continue
         start, end = edges[index - 1 : index + 1]
-        if start.opens is not False and not end.opens and start.is_dated == end.is_dated:
+        # A bare date may as well head the next start.
+        is_next_start = end.opens is None and (end.line >= launch.next_start or sharing[index + 1])
+        if start.opens is not False and not (end.opens or is_next_start) and start.is_dated == end.is_dated:
             seconds = end.seconds - start.seconds if start.is_dated else (end.seconds - start.seconds) % DAY
             launch.segment.facts.note("start and end lines", end.line, is_inferred=True, wall_seconds=seconds)
     if len(launches) == 1 and not (facts := launches[0].segment.facts).wall_seconds:
