@@ -170,3 +170,9 @@ def test_a_bare_date_above_each_start_ends_no_launch():
 
 def test_midnight_is_a_day_of_the_data():
     assert only_segment("2017-08-15 00:00:00 rows: 9\n" + lines("epoch {n} loss {loss}\n")).facts.dated_at is None
+
+
+def test_a_log_that_is_named_like_settings_is_a_log():
+    format_, _ = read_text("lr: 0.1\nseed: 1\nbatch_size: 4\n" + lines("epoch {n} loss {loss}\n"), "params.txt")
+
+    assert format_.name == "home_made_text"

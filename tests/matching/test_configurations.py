@@ -19,6 +19,9 @@ CASES = {
     "orphan": ({"args_fold3.json": settings(0.1)}, {"fold1.csv": None, "fold2.csv": None}),
     "model": ({"config.json": settings(0.1, model="vit")}, {"vit.csv": "0.1", "resnet.csv": None}),
     "below": ({"config.json": settings(0.1)}, {"logs/history.csv": "0.1", "other/history.csv": None}),
+    "listed": ({"opt.txt": "--- Options ---\n  lr: 0.1  \t[default: 1]\n  seed: 1\n  epochs: 4\n"}, {"a.csv": "0.1"}),
+    "pairs": ({"args.txt": "lr,0.1\nseed,1\nepochs,4\n"}, {"a.csv": "0.1"}),
+    "appended": ({"config.txt": "lr: 0.1\nseed: 1\nepochs: 4\nagain\nlr: 0.2\nseed: 1\nepochs: 4\n"}, {"a.csv": None}),
     "crowd": (
         {f"args_{n}.json": settings(n + 0.5) for n in range(3)},
         {f"try_{n}.csv": f"{n}.5" if n < 3 else None for n in range(CROWD + 1)},

@@ -22,7 +22,7 @@ LISTED = re.compile(
     rf"|[|│║] *({KEY}|{WORDS}) *[|│║] *([^|│║]{{0,999}}[^|│║ ]) *[|│║]"
 )
 HEADING_OR_RULE = re.compile(rf"({KEY}) ?:|[-+=|:─-╿ ]+")
-NEOX_MARK = re.compile(r"(?<!\.)\.+(?:updated|default)$")
+DEFAULT_MARK = re.compile(r"(?<!\.)\.+(?:updated|default)$|(?<!\s)\s+\[default: .*\]$")  # GPT-NeoX's, pix2pix's
 # Settings that nearly every training has. Text with fewer than two of them is some other list, such as results.
 TRAINING_NAME = re.compile(
     r"(?i)batch[_ ]?size|(?:^|\.)(?:(?:base_|max_)?lr|seed|optimi[sz]er|momentum|arch|dataset|model)$|learning[_ ]rate"
@@ -119,7 +119,9 @@ def _blocks(lines: list[str]) -> Iterator[dict[str, str]]:
         if listed := LISTED.fullmatch(line):
             name, value = filter(None, listed.groups())
             if not value.endswith(("(", "[", "{")):
-                values.setdefault(name, {}).setdefault(heading, set()).add(NEOX_MARK.sub("", value).removesuffix(","))
+                values.setdefault(name, {}).setdefault(heading, set()).add(
+                    DEFAULT_MARK.sub("", value).removesuffix(",")
+                )
         elif between := HEADING_OR_RULE.fullmatch(line):
             heading = f"{between[1]}." if between[1] else heading
         else:

@@ -82,7 +82,7 @@ def _add_times(launch: Launch, head: Sequence[Line]) -> None:
     if facts.started_at:
         return
     # Midnight to the second is a day of the data.
-    if stamped := next((line for line in lines if moment(line.time) and line.time % DAY), None):
+    if stamped := next((line for line in lines if moment(line.time) and (line.time or 0) % DAY), None):
         facts.note("timestamp of a line", stamped.number, dated_at=moment(stamped.time))
     elif point := launch.first_dated_point():
         facts.note("timestamp of a line", int(point[0]), dated_at=moment(point[1]))

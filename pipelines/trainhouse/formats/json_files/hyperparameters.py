@@ -1,4 +1,4 @@
-"""Settings saved beside a log as JSON or YAML: `args.json`, `hparams.yaml`, `opt.yaml`, `all_results.json`.
+"""Settings saved beside a log as JSON, YAML or text: `args.json`, `hparams.yaml`, `opt.txt`, `all_results.json`.
 
 Such a file describes the runs in its folder.
 """
@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from trainhouse import limits
+from trainhouse.formats.evidence.arguments import printed_arguments
 from trainhouse.formats.inferred import json_history
 from trainhouse.formats.json_files import results
 from trainhouse.formats.json_files.closing_results import closing_results
@@ -17,11 +18,16 @@ from trainhouse.formats.reading.json_document import JsonDocument, json_document
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.reading.yaml_document import yaml_mapping
+from trainhouse.formats.text import reader as home_made_text
+from trainhouse.formats.text.documents import may_be_a_log
 from trainhouse.interpret.splits import split_of_path
 from trainhouse.records import Reading, Sidecar
 
 MOST_BYTES = limits.MIB
 TRACKERS_NAMES = ("hparams.yaml", "params.yaml")  # Lightning's and DVC's
+TEXT_NAME = re.compile(
+    r"(?i)(?:opts?|options|args|arguments|conf|config|settings|params|parameters)\.(?:txt|cfg|ini)\b"
+)
 START_NAMES = ("start_time", "started_at", "timestamp", "created_at")
 USUAL_SETTING = re.compile(
     r"(?:^|[\s\"_])(lr0?|learning_rate|batch_size|batch|epochs|weight_decay|optimizer|momentum|dropout|seed|max_steps"
@@ -35,6 +41,8 @@ OF_ANOTHER_READER = re.compile(r'wandb_version|^_wandb:|"_wandb"|"_runtime"|"cod
 
 def recognises(log: LogFile) -> bool:
     head = log.head_text
+    if log.size <= MOST_BYTES and TEXT_NAME.search(log.name):
+        return True
     if log.size > MOST_BYTES or not (YAML_START.match(head) or looks_like_json(log)):
         return False
     fewest = 1 if log.name in TRACKERS_NAMES else 2
@@ -42,7 +50,10 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Reading:
-    settings = _json_settings(log) if looks_like_json(log) else _yaml_settings(log)
+    if next(log.blocks(MOST_BYTES + 1), b"")[MOST_BYTES:]:
+        return Reading()  # compressed
+    read_settings = _text_settings if TEXT_NAME.search(log.name) else _yaml_settings
+    settings = _json_settings(log) if looks_like_json(log) else read_settings(log)
     if not settings:
         return Reading()
     parameters = flatten_parameters(settings)
@@ -76,10 +87,17 @@ def _json_settings(log: LogFile) -> dict[str, Any] | None:
     return None if json_history.recognises(log) and json_history.read(log) else document.value
 
 
+def _text_settings(log: LogFile) -> dict[str, Any] | None:
+    """Not if several launches added theirs, since it is then open which are whose."""
+    text = re.sub(r"(?m)^(\w+),(?=[^,\n]*$)", r"\1: ", log.text())
+    named = USUAL_SETTING.findall(text.lower())
+    if len(named) >= 2 * len(set(named)) > 0 or (may_be_a_log(log) and home_made_text.read(log)):
+        return None
+    return printed_arguments([line.strip() for line in text.splitlines() if line.strip()])
+
+
 def _yaml_settings(log: LogFile) -> dict[str, Any] | None:
     """Printed lines such as `epoch1: loss 0.3` are valid YAML too."""
-    if next(log.blocks(MOST_BYTES + 1), b"")[MOST_BYTES:]:
-        return None  # compressed
     settings = yaml_mapping(log.text())
     if not settings or not all(map(SETTING_NAME.fullmatch, settings)):
         return None
