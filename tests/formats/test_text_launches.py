@@ -175,4 +175,4 @@ def test_midnight_is_a_day_of_the_data():
 def test_a_log_that_is_named_like_settings_is_a_log():
     format_, _ = read_text("lr: 0.1\nseed: 1\nbatch_size: 4\n" + lines("epoch {n} loss {loss}\n"), "params.txt")
 
-    assert format_.name == "home_made_text"
+    assert format_ == "home_made_text"
