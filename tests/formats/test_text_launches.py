@@ -176,3 +176,11 @@ def test_a_log_that_is_named_like_settings_is_a_log():
     format_, _ = read_text("lr: 0.1\nseed: 1\nbatch_size: 4\n" + lines("epoch {n} loss {loss}\n"), "params.txt")
 
     assert format_ == "home_made_text"
+
+
+def test_a_log_that_was_pasted_twice_with_its_first_line_is_one_launch():
+    epochs = (f"2026-03-01 08:{5 * n:02d}:00 Epoch {n}/6 train_loss: {1 / n:.4f}\n" for n in range(1, 7))
+
+    _, reading = read_text(2 * ("2026-03-01 08:00:00 starting the training\n" + "".join(epochs)))
+
+    assert [curve(segment, "train_loss").at.lines.tolist() for segment in reading.segments] == [[2, 3, 4, 5, 6, 7]]

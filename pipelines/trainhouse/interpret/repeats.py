@@ -79,6 +79,8 @@ def _restates(statement: Statement, other: Statement) -> bool:
 def repeated_blocks(counted: list[Statement], starts: Floats) -> Iterator[tuple[float, float]]:
     """Stretches of rows that say nothing new. A rerun repeats values, but never a clock."""
     rows = np.concatenate([s.rows for s in counted])
+    in_order = np.append(np.sort(rows), np.inf)
+    starts = in_order[np.searchsorted(in_order, starts)]  # a start may be a banner above its first record
     originals = {statement: _originals(statement) for statement in counted}
     new_rows = np.unique(rows[np.concatenate([found == np.arange(len(found)) for found in originals.values()])])
     old_rows, ends = np.setdiff1d(rows, new_rows), np.append(starts, np.inf)
