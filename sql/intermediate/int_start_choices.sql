@@ -9,8 +9,8 @@ durations as (select * from int_run_durations),
 moments as (
     select
         run_id, basis, 'log' as origin, evidence.source_id, source_line,
-        -- A date below the last point is that of the end.
-        moment - to_seconds(if(figure = 'dated_at' and source_line > last_line, coalesce(wall_seconds, 0), 0)) as value,
+        -- A date at or below the last point is that of the end.
+        moment - to_seconds(if(figure = 'dated_at' and source_line >= last_line, coalesce(wall_seconds, 0), 0)) as value,
         if(figure = 'started_at' and evidence.attempt = 1, standing, 'rough') as standing,
         case
             when figure = 'started_at' and is_real_date(spans.first_timestamp) and not coalesce(epoch(moment) >= stated_start, false)

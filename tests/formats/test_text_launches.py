@@ -184,3 +184,9 @@ def test_a_log_that_was_pasted_twice_with_its_first_line_is_one_launch():
     _, reading = read_text(2 * ("2026-03-01 08:00:00 starting the training\n" + "".join(epochs)))
 
     assert [curve(segment, "train_loss").at.lines.tolist() for segment in reading.segments] == [[2, 3, 4, 5, 6, 7]]
+
+
+def test_trials_that_the_steps_go_on_through_open_no_launch():
+    text = lines("trial 1/9 to fill a batch\ntrial 2/9 to fill a batch\nstep {n} loss {loss}\n")
+
+    assert launch_lengths(text, "loss") == [4]

@@ -79,7 +79,9 @@ def _folds(statements: list[Statement], counted: list[Statement]) -> Floats:
     heading = next((s for s in headings if len(s) > 1 and _counts_folds(s["run"])), None)
     if heading is None or any(len(s) > len(heading) for s in statements if "epoch" in s or "step" in s):
         return np.empty(0)
-    return heading.rows
+    # Where the steps go on through them, the trials are attempts at something else.
+    goes_on = any(s.trains and len(s) > 2 and "step" in s and (np.diff(s["step"]) > 0).all() for s in counted)
+    return np.empty(0) if goes_on else heading.rows
 
 
 def _counts_folds(numbers: Floats) -> bool:
