@@ -2,10 +2,12 @@
 
 import re
 import tomllib
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import accumulate
 from operator import itemgetter
 from typing import Any
 
@@ -54,10 +56,12 @@ def find_statements(lines: Sequence[Line], figure: str | None = None) -> Found:
     first_lines |= {line.prefix: line for line in reversed(lines) if "[rank" in line.prefix}
     lowered = [(text.lower(), text, line) for text, line in reversed(first_lines.items())]
     whole = "\n".join(lower for lower, _, _ in lowered)
+    ends = list(accumulate(len(lower) + 1 for lower, _, _ in lowered))
     found = defaultdict(list)
     for statement in STATEMENTS if lines else ():
         if figure in (None, statement.figure) and (cues := [cue for cue in statement.cues if cue in whole]):
-            cued = [(text, line) for cue in cues for lower, text, line in lowered if cue in lower]
+            places = (match.start() for cue in cues for match in re.finditer(re.escape(cue), whole))
+            cued = [lowered[index][1:] for index in dict.fromkeys(bisect_right(ends, place) for place in places)]
             if stated := dict(sorted(_matches(statement, cued), key=lambda match: -match[1].number)):
                 found[statement.figure].append((statement, stated))
     return found
