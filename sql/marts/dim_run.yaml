@@ -31,7 +31,7 @@ columns:
   last_step: The last step logged.
   attempt_count: How often it was started.
   job_count: Scheduler jobs joined to it; see bridge_run_job.
-  started_at: UTC where the log gives a zone or Unix time, else as written.
+  started_at: UTC where the log gives Unix time, or a date with an offset outside a line's prefix; else as written.
   started_at_basis: Where the date comes from. config, log, job, path, or file_time (only with use_file_times).
   wall_seconds: Time spent running, with replaced work and without the gaps between attempts. Its jobs' time if the log has no clock.
   time_coverage: Whether the clock covers the whole run, a part of it (partial), or none.

@@ -264,3 +264,30 @@ def test_a_long_list_gives_no_curves():
     segment = segment_of("Epoch {n} loss {loss} class acc: [" + ", ".join(["{score}"] * 9) + "]\n")
 
     assert [one.label for one in segment.curves] == ["loss"]
+
+
+def test_an_epoch_zero_that_is_only_evaluated_shifts_nothing():
+    segment = only_segment("Epoch 0 val_loss: 2.9\n" + lines("Epoch {n} train_loss: {loss} val_loss: {loss}1\n"))
+
+    assert curve(segment, "train_loss").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("count", ["samples_seen={n}000", "tokens={n}000", "step={n}"])
+def test_a_count_of_samples_or_epochs_is_no_step(count):
+    assert curve(segment_of(f"epoch={{n}} {count} loss={{loss}}\n"), "loss").at.steps is None
+
+
+def test_an_overlap_is_part_of_a_scores_name():
+    assert curve(segment_of("Epoch {n} loss {loss} AP@IoU=0.50: 0.{n}1\n"), "AP@0.5").values[-1] == 0.41
+
+
+def test_generated_text_in_every_epoch_gives_no_curve():
+    segment = segment_of("Epoch {n} loss {loss}\nGenerated: The firm reported a loss of {n}.5 million\n")
+
+    assert [one.label for one in segment.curves] == ["loss"]
+
+
+def test_a_heading_of_epoch_zero_above_an_evaluation_shifts_nothing():
+    segment = only_segment("epoch: 0\nval_loss: 2.9\n" + lines("epoch: {n}\ntrain_loss: {loss}\nval_loss: {loss}1\n"))
+
+    assert curve(segment, "train_loss").at.epochs.tolist() == [1, 2, 3, 4]

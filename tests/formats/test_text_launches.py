@@ -1,5 +1,6 @@
 """Where one launch of a home-made script ends and the next begins."""
 
+import numpy as np
 import pytest
 
 from samples import curve, read_text
@@ -188,5 +189,33 @@ def test_a_log_that_was_pasted_twice_with_its_first_line_is_one_launch():
 
 def test_trials_that_the_steps_go_on_through_open_no_launch():
     text = lines("trial 1/9 to fill a batch\ntrial 2/9 to fill a batch\nstep {n} loss {loss}\n")
+
+    assert launch_lengths(text, "loss") == [4]
+
+
+@pytest.mark.parametrize(("minute", "lengths"), [(4, [12]), (40, [7, 5])])
+def test_a_line_that_speaks_of_resuming_after_a_silence_opens_a_resume(minute, lengths):
+    first = lines("2026-03-01 10:00:{n:02} epoch {n} loss {loss}\n", range(1, 8))
+    later = lines(f"2026-03-01 10:{minute:02}:{{n:02}} epoch {{n}} loss {{loss}}\n", range(8, 13))
+
+    assert launch_lengths(f"{first}2026-03-01 10:{minute:02}:00 Resuming from last.pt\n{later}", "loss") == lengths
+
+
+@pytest.mark.parametrize(
+    ("epoch", "time", "is_stray"),
+    [(4, "13:04", True), (4, "09:04", True), (4, "10:09", False), (1, "13:01", True), (8, "13:08", True), (8, "10:50", False)],
+)  # fmt: skip
+def test_one_time_out_of_order_or_far_behind_the_rest_is_dropped(epoch, time, is_stray):
+    text = lines("2026-03-01 10:0{n}:00 epoch {n} loss {loss}\n", range(1, 9)).replace(f"10:0{epoch}", time)
+
+    segment = only_segment(text)
+
+    assert [finding.line for finding in segment.findings] == [epoch] * is_stray
+    assert np.isnan(curve(segment, "loss").at.timestamps).sum() == is_stray
+    assert bool(segment.facts.clock_is_partial) == (is_stray and epoch == 8)
+
+
+def test_records_of_an_epochs_start_and_end_are_one_run():
+    text = lines('{{"event": "start", "epoch": {n}, "lr": 0.{n}}}\n{{"event": "end", "epoch": {n}, "loss": {loss}}}\n')
 
     assert launch_lengths(text, "loss") == [4]

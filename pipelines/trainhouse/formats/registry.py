@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 from types import ModuleType
@@ -22,7 +21,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.writers import of_one_writer
 from trainhouse.formats.text.documents import quotes_a_log
 from trainhouse.interpret.scale import mark_outvoted_scale
-from trainhouse.interpret.timestamps import split_at_pauses, without_strays
+from trainhouse.interpret.timestamps import drop_stray_times, split_at_pauses
 from trainhouse.records import Reading
 
 
@@ -61,10 +60,10 @@ def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Rea
         if format_.is_console and log.parsed(is_only_json):
             continue
         if format_.binary != log.is_text and format_.recognises(log) and (reading := _read(format_, log)):
-            for curve in (curve for segment in reading.segments for curve in segment.curves):
-                mark_outvoted_scale(curve)
-                if curve.at.timestamps is not None:
-                    curve.at = replace(curve.at, timestamps=without_strays(curve.at.timestamps))
+            for segment in reading.segments:
+                drop_stray_times(segment)
+                for curve in segment.curves:
+                    mark_outvoted_scale(curve)
             if format_.is_console:
                 if format_.tier != Tier.DECLARED and quotes_a_log(log.console.sample, reading.segments):
                     return None

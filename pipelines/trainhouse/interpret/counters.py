@@ -1,5 +1,6 @@
 """Which numbers of a record count progress: by their names, or else by how they move."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from trainhouse.vocabulary import kinds, understand, words
 
 # Batch sizes are multiples of this, and logging intervals (10, 50, 500) are not.
 SAMPLES_STRIDE = 32
+WORK_SEEN = re.compile(r"(?i)samples|examples|images|tokens")
 FEWEST_EPOCHS_IN_STEP = 10  # below it, an epoch's number may equal its count of batches by chance
 
 
@@ -54,6 +56,8 @@ def find_counters(fields: list[Field], by_motion: bool = True) -> Counters:
         counters.found["epoch"] = replace(of_epochs, counter=counters.found["epoch"].counter)
         counters.found["bar_done"] = counters.found.pop("step")
         counters.marks &= ~Mark.UNNAMED_STEP
+    if _repeats_the_epoch(counters.found):
+        del counters.found["step"]
     step = counters.found.get("step")
     batches = (one for one in (*named["step"], *unnamed) if one.total is not None and step and one is not step)
     if batch := next((one for one in batches if one is not counters.found.get("epoch")), None):
@@ -66,6 +70,13 @@ def find_counters(fields: list[Field], by_motion: bool = True) -> Counters:
     if step and Mark.SAMPLES in counters.marks:
         counters.found["step"] = _by_its_share(step)
     return counters
+
+
+def _repeats_the_epoch(found: dict[str, Field]) -> bool:
+    epoch, step = found.get("epoch"), found.get("step")
+    if not (epoch and step and len(step.values) > 2 and step.total is None):
+        return False
+    return np.array_equal(epoch.values, step.values) and rises(step.values)
 
 
 def _logged(one: Field) -> Floats:
@@ -149,7 +160,7 @@ def _add_unnamed(counters: Counters, unnamed: list[Field]) -> None:
         # `[20000/300000]` goes through the whole run once, and samples go round in each epoch.
         is_of_a_pass = "epoch" in found or (np.diff(step.values) < 0).any() or stride(step.values) % 1000
         is_in_batches = stride(step.values) % SAMPLES_STRIDE == 0 and is_of_a_pass
-        if step.total is not None and (step.mean is not None or is_in_batches):
+        if WORK_SEEN.search(step.label) or (step.total is not None and (step.mean is not None or is_in_batches)):
             counters.marks |= Mark.SAMPLES  # [12800/45000 (28%)]
 
 

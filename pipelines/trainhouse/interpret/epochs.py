@@ -39,7 +39,7 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
             statement.columns.pop("epoch", None)
     if not sources:
         return False
-    _count_from_one(sources, context)
+    _count_from_one(sources, statements, context)
     known = timeline(sources, "logged_epoch", "in_epoch")
     epochs = known["in_epoch"]
     blocks = np.cumsum(np.diff(epochs, prepend=epochs[0]) != 0).astype(float)
@@ -213,7 +213,7 @@ def _passes(statement: Statement, context: Context) -> Floats | None:
     return np.searchsorted(starts, np.arange(len(steps)), "right").astype(np.float64) + 1
 
 
-def _count_from_one(sources: list[Statement], context: Context) -> None:
+def _count_from_one(sources: list[Statement], statements: list[Statement], context: Context) -> None:
     """An epoch 0 that is only evaluated is the untrained model. One script may print both `i` and `i + 1`."""
     is_fractional = any((source["epoch"] % 1).any() for source in sources)
     from_zero = [source for source in sources if source["epoch"].min() == 0 and not is_fractional]
@@ -236,6 +236,7 @@ def _count_from_one(sources: list[Statement], context: Context) -> None:
     if defined is None and lowest > 1 and lowest % 10 == 0 and highest % 10 == 9:
         defined = 0  # resumed at 700 and done at 799: checkpoints and plans are round numbers of epochs
     second_epoch_row = min((s.rows[s["epoch"] >= 1].min(initial=np.inf) for s in from_zero), default=np.inf)
+    only_evaluated |= bool(from_zero) and _trains_from_epoch_one(sources, statements)
     for source in sources:
         epochs = source["epoch"]
         is_next_phase = last > 1 and all(other.rows[-1] < source.rows[0] for other in from_zero)
@@ -247,6 +248,15 @@ def _count_from_one(sources: list[Statement], context: Context) -> None:
         source.columns["in_epoch"] = np.ceil(epochs) + (is_behind and not is_fractional)
         if Mark.UNPRINTED_EPOCH not in source.marks:
             source.columns["logged_epoch"] = epochs
+
+
+def _trains_from_epoch_one(sources: list[Statement], statements: list[Statement]) -> bool:
+    """Held-out results come before the first line of epoch 1, and those of training in every epoch from there."""
+    row = min(source.rows[source["epoch"] >= 1].min(initial=np.inf) for source in sources)
+    training = [s for s in statements if s.trains and len(s) > 1]
+    is_evaluated = any(s.has_results and s.is_held_out and s.rows[0] < row for s in statements)
+    last = max(source["epoch"].max() for source in sources)
+    return is_evaluated and all(s.rows[0] >= row for s in training) and any(len(s) >= last for s in training)
 
 
 def _take_turns(one: Statement, other: Statement) -> bool:

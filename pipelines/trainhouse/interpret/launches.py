@@ -129,7 +129,7 @@ def _starts(counted: list[Statement], context: Context, folds: Floats) -> Floats
         *_new_plans(counted[0]),
         *_new_wordings(counted),
         *_banners(counted, context),
-        *_openings_again(counted, np.array(context.opening_rows, float)),
+        *_openings_again(counted, np.array(context.opening_rows, float), np.array(context.resume_rows, float)),
         *_resets(counted),
     ]
     starts = restart_rows(progress, np.unique(marked)) if marked else drops
@@ -167,17 +167,18 @@ def _banners(counted: list[Statement], context: Context) -> Floats:
     return np.empty(0) if epochs >= FEWEST_EPOCHS_TO_SHOW_A_HABIT and len(below) >= NEARLY_ALL * epochs else banners
 
 
-def _openings_again(counted: list[Statement], openings: Floats) -> Floats:
+def _openings_again(counted: list[Statement], openings: Floats, resumes: Floats) -> Floats:
     """The file's first line marks each start if training is mostly back at its beginning below it.
 
     Else it marks a resume where it follows a silence, unless it comes at even intervals, as an evaluation does.
+    So does a line that speaks of resuming.
     """
     training = [s for s in counted if s.trains and ("epoch" in s or "step" in s)]
-    if len(openings) < 2 or not training:
+    if len(openings) + len(resumes) < 2 or not training:
         return np.empty(0)
     records = timeline(training, "in_epoch", "step", "timestamp")
     if np.isin(openings, rows_of(counted)).any():
-        return np.empty(0)  # the file opens with a record
+        openings = np.empty(0)  # the file opens with a record
     below = np.unique(np.searchsorted(records.rows, openings))
     below = below[(below > 0) & (below < len(records))]
     places = (np.nan_to_num(records[name]) for name in ("in_epoch", "step") if name in records)
@@ -186,11 +187,14 @@ def _openings_again(counted: list[Statement], openings: Floats) -> Floats:
     moves = any(not is_constant(records[name]) for name in ("in_epoch", "step") if name in records)
     if moves and mostly(is_back):
         return openings
-    if "timestamp" not in records or counts_evenly(np.append(0.0, below)) or not len(below):
+    if "timestamp" not in records or len(records) < 2 or not len(below) + len(resumes):
         return np.empty(0)
-    gaps = np.diff(records["timestamp"])
-    resumed = below[gaps[below - 1] > max(RESUME_SECONDS, RESUME_OVER_USUAL_GAP * np.nanquantile(gaps, NEARLY_ALL))]
-    return openings[np.isin(np.searchsorted(records.rows, openings), resumed)]
+    starts, gaps = (
+        np.union1d(() if counts_evenly(np.append(0.0, below)) else openings, resumes),
+        np.diff(records["timestamp"]),
+    )
+    is_silence = gaps > max(RESUME_SECONDS, RESUME_OVER_USUAL_GAP * np.nanquantile(gaps, NEARLY_ALL))
+    return starts[np.isin(np.searchsorted(records.rows, starts) - 1, np.flatnonzero(is_silence))]
 
 
 def _resets(counted: list[Statement]) -> Iterator[float]:

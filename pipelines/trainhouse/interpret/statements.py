@@ -37,6 +37,7 @@ class Context:
     """Those that only a program's start prints."""
     opening_rows: Sequence[float] = ()
     """Those that read like the file's first line, which may or may not be such a line."""
+    resume_rows: Sequence[float] = ()
     says_resumed: bool = False
     is_one_launch: bool = False
     """Its format says where a launch begins and ends, whatever the counters do."""

@@ -102,6 +102,7 @@ def interpret_table(table: Table, context: Context) -> list[Segment]:
     is_federated = any(PARTICIPANT.fullmatch(clean_label(name)) for name in cells)
     of_runs = {name: column for name, column in cells.items() if not is_federated or _names_a_run(name)}
     keys = [] if context.format else _run_keys(counters, list(kind_columns.values()), of_runs)
+    keys = [key for key in keys if _names_a_run(key) or _shares_a_figure(cells[key], table, counters)]
     runs = _groups([cells[key] for key in keys], np.arange(len(table.columns["row"])))
     if not is_training and counters.found and not _counts_progress(counters, runs, table, context):
         return []
@@ -217,6 +218,12 @@ def _run_keys(counters: Counters, kind_columns: list[pl.Series], cells: dict[str
         if (more := frame[places + with_it].n_unique()) > distinct and (_names_a_run(name) or each_begins):
             keys, distinct = [*keys, name], more
     return keys
+
+
+def _shares_a_figure(column: pl.Series, table: Table, counters: Counters) -> bool:
+    """Rows that have no figure in common are kinds of record, such as an epoch's start and its end."""
+    logged = (table.logged.get(one.label) for one in counters.others)
+    return any(rows is None or column.filter(rows).n_unique() > 1 for rows in logged)
 
 
 def _counts_progress(counters: Counters, runs: list[Mask], table: Table, context: Context) -> bool:

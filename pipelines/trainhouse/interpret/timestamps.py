@@ -6,13 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from trainhouse.records import Curve, Floats, Segment
+from trainhouse.interpret.motion import Mask
+from trainhouse.records import Curve, Finding, Floats, Positions, Segment
 
 # Far longer than an evaluation or a checkpoint takes, both outright and against the log's own pace.
 PAUSE_SECONDS = 4 * 3600
 PAUSE_OVER_USUAL_GAP = 50
 EDGE_SECONDS = 600  # points this close to either end of a pause belong to that end
-
+STRAY_SECONDS = 300  # ranks and corrected clocks are less out of order
+LATE_SECONDS, LATE_OVER_ANY_GAP, FEWEST_TO_SET_A_PACE = 3000, 20, 6
 
 DAY = 86400
 UNDATED_YEAR = 1901  # before 1970, so that times with no year make a clock but never pass for a date
@@ -33,14 +35,40 @@ def of_times_of_day(seconds: Floats) -> Floats:
     return np.asarray(seconds + midnights * DAY + UNDATED_MIDNIGHT)
 
 
-def without_strays(times: Floats) -> Floats:
-    """One wrong clock reading: a day or more from those around it, and far beyond all the time that they span."""
-    if len(times) < 3 or not np.fmax.reduce(times) - np.fmin.reduce(times) > DAY:
-        return times
-    ordered = np.sort(times[~np.isnan(times)])
-    limit = max(DAY, PAUSE_OVER_USUAL_GAP * (ordered[-2:][0] - ordered[:2][-1]))
-    is_stray = (times < ordered[:2][-1] - limit) | (times > ordered[-2:][0] + limit)
-    return np.where(is_stray, np.nan, times)
+def drop_stray_times(segment: Segment) -> None:
+    """Without its last time, the timestamps no longer cover a launch."""
+    by_place: dict[int, Positions] = {}
+    strays: list[tuple[Positions, int]] = []
+    for curve, at in [(curve, curve.at) for curve in segment.curves]:
+        if id(at) not in by_place and at.timestamps is not None and (is_stray := _are_strays(at.timestamps)).any():
+            by_place[id(at)] = replace(at, timestamps=np.where(is_stray, np.nan, at.timestamps))
+            strays.append((at, int(is_stray.argmax())))
+            is_timed = segment.facts.wall_seconds or any(curve.timer for curve in segment.curves)
+            segment.facts.offer(clock_is_partial=True if is_stray[-1] and not is_timed else None)
+        curve.at = by_place.get(id(at), at)
+    for at, row in strays[:1]:
+        line = int(at.lines[row]) if at.lines is not None and np.isfinite(at.lines[row]) else None
+        segment.findings.append(
+            Finding("stray_timestamp", "A point's time does not fit those around it, and was not used.", line)
+        )
+
+
+def _are_strays(times: Floats) -> Mask:
+    """Lone wrong readings: out of order with both neighbours, or far from all the others."""
+    is_stray = np.zeros(len(times), bool)
+    if len(times) < 3 or not np.fmax.reduce(times) - np.fmin.reduce(times) > STRAY_SECONDS:
+        return is_stray
+    gaps = np.diff(times)
+    around = gaps[:-1] + gaps[1:]
+    is_stray[1:-1] = (around >= 0) & (np.minimum(gaps[:-1], gaps[1:]) < -STRAY_SECONDS - around)
+    is_stray[0] = gaps[0] < -STRAY_SECONDS and not is_stray[1]
+    is_late = len(times) >= FEWEST_TO_SET_A_PACE and gaps[-1] > max(LATE_SECONDS, LATE_OVER_ANY_GAP * gaps[:-1].max())
+    is_stray[-1] = (gaps[-1] < -STRAY_SECONDS and not is_stray[-2]) or is_late
+    if np.fmax.reduce(times) - np.fmin.reduce(times) > DAY:
+        ordered = np.sort(times[~np.isnan(times)])
+        limit = max(DAY, PAUSE_OVER_USUAL_GAP * (ordered[-2:][0] - ordered[:2][-1]))
+        is_stray |= (times < ordered[:2][-1] - limit) | (times > ordered[-2:][0] + limit)
+    return is_stray
 
 
 def split_at_pauses(segment: Segment) -> list[Segment]:

@@ -18,7 +18,8 @@ from trainhouse.vocabulary import kinds, split_of, understand_time, words
 MOST_UNKNOWN_WORDS = 3
 # With fewer, a time that heads each epoch would miss too much of the run: its last epoch.
 FEWEST_LENT_TIMES = 10
-OF_A_DEVICE = re.compile(r"(?i)cpu|cuda")  # as a profiler sums it up
+OTHER_WORK = re.compile(r"(?i)cpu|cuda|infer|predict|generat|export|load|preprocess|plot|compil")  # or a profiler's sum
+A_WHOLE = re.compile(r"script|program|code|job|process|pipeline|main|optimi[sz]ation|model|fit(?:ting)?|successfully")
 
 
 def date_by_times_of_day(statements: list[Statement]) -> None:
@@ -69,7 +70,9 @@ def _closing_totals(closing: list[Statement]) -> Iterator[tuple[bool, float, flo
             # In `Best val acc 0.9, total time 61s` the opening words are about the figure.
             stands_alone = statement.is_restated and "total" in kinds(measure.label, "mark")
             text = measure.label if stands_alone else f"{statement.leads[0]} {measure.label}"
-            is_whole = _says_whole(text) or (trusts_bare_time and _is_plain_time(measure.label))
+            is_whole = _says_whole(text) or (
+                trusts_bare_time and _is_plain_time(measure.label) and "final" not in kinds(text, "mark")
+            )
             if (
                 measure.is_time
                 and not (measure.definition.timer or measure.is_percent)
@@ -82,10 +85,10 @@ def _closing_totals(closing: list[Statement]) -> Iterator[tuple[bool, float, flo
 
 def _says_whole(text: str) -> bool:
     is_from_the_shell = set(text.split()) == {"real"}
-    is_named = {"total", "final"} & set(kinds(text, "mark")) or split_of(text) == "train"
-    return is_from_the_shell or (
-        bool(is_named) and len({w.text for w in words(text) if not w.group}) <= MOST_UNKNOWN_WORDS
-    )
+    marks, unknown = kinds(text, "mark"), {word.text for word in words(text) if not word.group}
+    if "total" in marks or split_of(text) == "train":
+        return len(unknown) <= MOST_UNKNOWN_WORDS
+    return is_from_the_shell or ("final" in marks and all(map(A_WHOLE.fullmatch, unknown)))
 
 
 def _is_of_a_part(measure: Measure, text: str) -> bool:
@@ -93,7 +96,7 @@ def _is_of_a_part(measure: Measure, text: str) -> bool:
         "/" in measure.label or " per " in measure.label or bool({"average", "best", "rate"} & set(kinds(text, "mark")))
     )
     is_other_work = bool(kinds(text, "phase")) or split_of(measure.label) not in (None, "train")
-    return is_per_unit or is_other_work or "remaining" in kinds(text, "time") or bool(OF_A_DEVICE.search(text))
+    return is_per_unit or is_other_work or "remaining" in kinds(text, "time") or bool(OTHER_WORK.search(text))
 
 
 def _is_plain_time(label: str) -> bool:

@@ -6,9 +6,9 @@ from fnmatch import translate
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveFloat, ValidationInfo, model_validator
 
-from trainhouse.records import Grain, Split, TimerKind
+from trainhouse.records import Grain, RunFacts, Split, TimerKind
 from trainhouse.settings.patterns import (
     SHIPPED,
     checked_expression,
@@ -23,6 +23,12 @@ Expression = Annotated[str, AfterValidator(checked_expression)]
 Pattern = Annotated[Word, AfterValidator(checked_pattern)]
 
 
+def _known_fact(name: str) -> str:
+    if name not in (*RunFacts.model_fields, "sequence_length"):
+        raise ValueError("no such fact; the usual ones are batch_size, parameter_count and tokens_per_step")
+    return name
+
+
 class FieldDefinition(Section):
     """What a format defines of one labelled number. What it leaves out is inferred."""
 
@@ -35,12 +41,12 @@ class FieldDefinition(Section):
     priority: int | None = None
     scale: Literal["percent", "fraction"] | None = None
     higher_is_better: bool | None = None
-    timer: TimerKind | Literal["none"] | None = None
+    timer: Literal[TimerKind, "none"] | None = None
     phase: Word | None = None
-    unit: float | None = None  # seconds in a timer's unit, or what a fact is multiplied by
+    unit: PositiveFloat | None = None  # seconds in a timer's unit, or what a fact is multiplied by
     unknown: float | None = None  # printed in place of a measurement
     parts: tuple[Word, ...] = ()  # of a list of figures
-    fact: Word | None = None
+    fact: Annotated[Word, AfterValidator(_known_fact)] | None = None
     take: Literal["constant", "max", "mean"] = "constant"
 
 

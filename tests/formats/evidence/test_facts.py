@@ -235,6 +235,14 @@ def test_in_any_mix_of_lines_a_launch_ends_at_most_once_and_after_its_points(lin
         ("Job 41 started at 2023-05-14 23:00:00.25", "Job 41 finished at 2023-05-15 00:30:00.25", 5400),
         ("Job finished at 2023-05-14 10:00:00", "2023-05-14 11:30:00", None),
         ("2023-05-14 10:00:00", "Job started at 2023-05-14 11:30:00", None),
+        ("Thu Feb 13 10:00:00 UTC 2025", "Thu Feb 13 11:30:00 UTC 2025", 5400),
+        ("Start: 2025-03-30T01:50:00+01:00", "End: 2025-03-30T03:10:00+02:00", 1200),
+        ("Start: Sun Mar 30 01:50:00 CET 2025", "End: Sun Mar 30 03:10:00 CEST 2025", None),
+        ("", "Script done in 42.5s", 42.5),
+        ("", "--- 42.5 seconds ---", 42.5),
+        ("", "Conversion done in 42.5s", None),
+        ("", "Total inference time: 42.5 s", None),
+        ("", "Sample: the training took 2 days", None),
         ("", "90.1user 1.3system 1:30:00elapsed 168%CPU", 5400),
         ("Run time : 60 sec.\nRun time : 5400 sec.", "", None),
     ],
@@ -245,3 +253,19 @@ def test_the_text_around_a_launch_times_it(above, below, seconds):
     (segment,) = read_text(f"{above}\n{epochs}{below}\n")[1].segments
 
     assert segment.facts.wall_seconds == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("num_gpus: 4", {"devices_seen": 4}),
+        ("gpu_ids: [0, 1]", {"devices_seen": 2}),
+        ("nnodes: 2\nnproc_per_node: 4", {"devices_seen": 8, "node_count": 2}),
+        ("num_gpus: 4\nnum_gpus: 2", {}),
+        ("Using 1 GPU\nbatch size: 16\niter_size: 4", {"accelerator_count": 1, "device_batch_size": 64}),
+        ("Note: tuned on 8 A100 GPUs", {}),
+        ("amp_dtype: bfloat16", {}),
+    ],
+)
+def test_a_setting_outside_any_list(text, facts):
+    assert facts_of(text) == facts

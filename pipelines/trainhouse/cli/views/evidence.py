@@ -47,7 +47,9 @@ def print_evidence(run: Record, evidence: Records, figures: tuple[str, ...]) -> 
         for row in candidates:
             _print_candidate(row, has_attempts=run["attempt_count"] > 1)
         if run[figure] is None:
-            print_text(f"{'' if candidates else 'Nothing states it. '}Set {figure} in trainhouse.toml.", "  ")
+            print_text(
+                f"{'' if candidates else 'Nothing states it beyond doubt. '}Set {figure} in trainhouse.toml.", "  "
+            )
 
 
 def _heading(run: Record, figure: str) -> str:

@@ -28,6 +28,9 @@ TRAINING_NAME = re.compile(
     r"(?i)batch[_ ]?size|(?:^|\.)(?:(?:base_|max_)?lr|seed|optimi[sz]er|momentum|arch|dataset|model)$|learning[_ ]rate"
     r"|epochs$|weight[_ ]decay|dropout|workers$|warmup|^(?:fp16|bf16|amp)$"
 )
+LONE_SETTING = re.compile(
+    r"(?i)(\w*(?:gpu|node|accum|_freq|iter_size)\w*|batch[_ ]size|device_ids) ?[:=] ?([\d, \[\]]+|true|false)"
+)
 RESULT_FIRST = re.compile(r"""\{['"](?:eval_|train_)?loss['"]: ['"]?\d|::MLL""")
 RESULT_NAME = re.compile(r"(?i)^(?:(?:train|val|eval|test)[_ ])?(?:loss|acc|accuracy)$")
 
@@ -44,6 +47,14 @@ def printed_arguments(lines: list[str]) -> dict[str, str]:
             parameters |= dump
     kept = list(parameters.items())[:MAX_PARAMETERS]
     return {name: _unquoted(value)[: limits.MAX_STORED_TEXT_CHARS] for name, value in kept}
+
+
+def lone_settings(lines: list[str]) -> dict[str, str]:
+    """Those of devices and batches, which are often printed outside any list, if each has one value."""
+    values: dict[str, set[str]] = {}
+    for found in filter(None, map(LONE_SETTING.fullmatch, lines)):
+        values.setdefault(found[1], set()).add(found[2])
+    return {name: min(found) for name, found in values.items() if len(found) == 1}
 
 
 def _unquoted(value: str) -> str:

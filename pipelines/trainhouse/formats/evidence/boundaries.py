@@ -4,6 +4,7 @@ The text between two launches' points holds the tail of the first, any starts th
 the second. A new start shows by repeating the words that the file opens with.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from itertools import islice, pairwise, takewhile
 from math import inf
@@ -11,7 +12,9 @@ from math import inf
 from trainhouse.formats.evidence.excerpt import Line
 from trainhouse.formats.evidence.launch import END_OF_FILE, IDLE_SECONDS, OUT_OF_ORDER_SECONDS, Launch
 from trainhouse.formats.evidence.messages import TRACEBACK
+from trainhouse.formats.reading.prefixes import MONTH_NAME
 
+DAY_AND_MONTH = re.compile(rf"[A-Z][a-z]{{2}}(?:{MONTH_NAME})[A-Z]*")
 OPENING_LINES = 3
 OPENING_SPREAD = 40  # lines within which two of the opening lines must recur
 LINES_AFTER_FIRST_POINT = 30  # a device or a model is often announced after the first step's line
@@ -48,9 +51,9 @@ def share_out(lines: list[Line], launches: list[Launch], fatal_lines: list[int])
 
 
 def opening_words(text: str) -> str:
-    """A line without its figures. Empty for a rule or a bar, which any part of a log may print."""
+    """A line without its figures. Empty for a rule, a bar or a date, which any part of a log may print."""
     words = "".join(islice(filter(str.isalpha, text[:120]), 40))
-    return "" if len(words) < 8 or "%|" in text else words
+    return "" if len(words) < 8 or "%|" in text or DAY_AND_MONTH.fullmatch(words) else words
 
 
 def _opening(lines: list[Line]) -> set[str]:
@@ -77,7 +80,7 @@ def _starts(gap: list[Line], opening: set[str]) -> list[int]:
 
 def _own_start(launch: Launch, gap: list[Line], after_crash: int, is_first: bool) -> int:
     """The line at which a launch begins: after the last crash, and not in the previous launch's tail."""
-    starts = [line for line in launch.starts if line >= after_crash]
+    starts = [line for line in launch.starts[is_first:] if line >= after_crash]  # the first is the file's own opening
     if starts or is_first:
         return max(starts, default=after_crash)
     banner = min(launch.segment.first_line or END_OF_FILE, launch.first_point)

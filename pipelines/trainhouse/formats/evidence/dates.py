@@ -14,7 +14,7 @@ DATE = re.compile(
     rf"(?<![\w/.-])(?:{MONTH} +{DAY} {TIME} (?:[\w+-]{{1,6}} )?{YEAR}\b"  # `date`
     rf"|{DAY} {MONTH} {TIME} (?:[\w+-]{{1,6}} )?{YEAR}\b"  # `date` in Britain
     rf"|(?:{DAY}[ -]{MONTH},?[ -]{YEAR}|{MONTH} {DAY},? {YEAR}|{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/.]{DAY}[-/.]{YEAR})"
-    rf"(?:(?:,? |T| at ){TIME}|(?![\w/])))"
+    rf"(?:(?:,? |T| at ){TIME}(?:(?:\.\d+)?[+-]\d\d:?\d\d\b)?|(?![\w/])))"
     rf"|(?<=run-){YEAR}\d{{4}}_\d{{6}}(?=-)"  # a W&B folder
 )
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule

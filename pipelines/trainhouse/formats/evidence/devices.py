@@ -15,7 +15,9 @@ LABELLED = re.compile(
     r"(?i)\b(?:gpus?|tpu|device|accelerator|hardware)(?:[ _](?:name|type|model|used|\d+))?['\"]? {0,30}[:=|] {0,30}"
     r"""['"]?(?:\d{1,4} ?[x×] ?)?((?:[a-z]+[ -]){0,3}[a-z]*\d[\w .-]{0,40})(?![\w/\\])"""
 )
-NOT_A_STATEMENT = re.compile(r"(?i)warn|support|recommend|requir|http|e\.g\.|^#|^(?!gpu: ).*(?:flops|mfu)")
+NOT_A_STATEMENT = re.compile(
+    r"(?i)warn|support|recommend|requir|http|e\.g\.|if you|^#|^note\b|^(?!gpu: ).*(?:flops|mfu)"
+)
 ON_CPU = re.compile(
     r"(?i)GPU available: \w+(?: \(\w+\))?, used: False|CUDA available: False|is_available\(\) == False"
     r"|(?:^|using |on )device ?[:=]? +cpu$|torch-\S+ CPU\b"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from trainhouse.formats.evidence import devices
-from trainhouse.formats.evidence.arguments import printed_arguments
+from trainhouse.formats.evidence.arguments import lone_settings, printed_arguments
 from trainhouse.formats.evidence.dates import date_stated
 from trainhouse.formats.evidence.excerpt import Line, text_of
 from trainhouse.formats.evidence.launch import Launch
@@ -54,7 +54,8 @@ def _stated(segment: Segment, head: Sequence[Line], early: Sequence[Line], is_di
     found = find_statements(lines)
     facts = stated_training(found)
     facts.merge(devices.device_facts(lines, found, is_distributed))
-    if parameters := printed_arguments([line.text for line in head]):
+    texts = [line.text for line in head]
+    if parameters := printed_arguments(texts) or lone_settings(texts):
         segment.parameters = parameters | segment.parameters
         counted = (segment.facts.world_size, segment.facts.accelerator_count, facts.world_size, facts.accelerator_count)
         argued = facts_from_parameters(parameters, [line[:2] for line in head], max(count or 0 for count in counted))

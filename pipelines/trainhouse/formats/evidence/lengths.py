@@ -21,6 +21,7 @@ START = re.compile(WORDING.format("start|starts|started|starting|begin|begins|be
 END = re.compile(WORDING.format("end|ends|ended|finish|finished|completed?|done", ASIDES))
 BARE = re.compile(r"\W*(?:[A-Z][a-z]{2}\W*)?(?:[A-Z]{2,5}\W*)?")  # as `date` prints it
 TIME_OF_DAY = re.compile(r"\b[0-2]?\d:[0-5]\d:[0-5]\d\b")
+ZONE = re.compile(r"\b[A-Z]{3,5}\b")
 FRACTION = re.compile(r"^[.,]\d+")
 LONGEST_LINE = 200
 
@@ -29,7 +30,7 @@ class Edge(NamedTuple):
     line: int
     opens: bool | None  # a bare date may be either
     seconds: float
-    is_dated: bool
+    clock: str | None  # the name of its time zone, or None if it has no date
 
 
 def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
@@ -44,8 +45,8 @@ def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
         start, end = edges[index - 1 : index + 1]
         # A bare date may as well head the next start.
         is_next_start = end.opens is None and (end.line >= launch.next_start or sharing[index + 1])
-        if start.opens is not False and not (end.opens or is_next_start) and start.is_dated == end.is_dated:
-            seconds = end.seconds - start.seconds if start.is_dated else (end.seconds - start.seconds) % DAY
+        if start.opens is not False and not (end.opens or is_next_start) and start.clock == end.clock:
+            seconds = (end.seconds - start.seconds) % DAY if start.clock is None else end.seconds - start.seconds
             launch.segment.facts.note("start and end lines", end.line, is_inferred=True, wall_seconds=seconds)
     if len(launches) == 1 and not (facts := launches[0].segment.facts).wall_seconds:
         reports = [
@@ -69,7 +70,8 @@ def _edges(lines: list[Line]) -> Iterator[Edge]:
             seconds = moment.replace(tzinfo=UTC).timestamp() if moment else duration_seconds(found[0])
         if seconds is None:
             continue
+        clock = "".join(ZONE.findall(date[0] if date else "")) if date or not found else None
         if START.fullmatch(label) or END.fullmatch(label):
-            yield Edge(line.number, bool(START.fullmatch(label)), seconds, bool(date or not found))
+            yield Edge(line.number, bool(START.fullmatch(label)), seconds, clock)
         elif date and BARE.fullmatch(label):
-            yield Edge(line.number, None, seconds, True)
+            yield Edge(line.number, None, seconds, clock)

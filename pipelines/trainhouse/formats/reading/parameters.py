@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from trainhouse import limits
+from trainhouse.hardware import canonical_accelerator
 from trainhouse.records import RunFacts
 
 MAX_VALUES = 5000  # visited in one file; YAML aliases can make a few lines stand for billions
@@ -43,13 +44,14 @@ WORLD_SIZE = ("world_size", "global_world_size", "distributed_world_size")
 # Each may be one machine's or one process's, so they are the least that worked.
 GPU_COUNT = ("num_gpus", "n_gpus", "ngpus", "n_gpu", "ngpu", "num_gpu", "gpu_num")
 GPUS_PER_NODE = ("n_gpus_per_node", "ngpus_per_node", "gpus_per_node", "num_gpus_per_node", "nproc_per_node")
+GPU_NAME = ("gpu_name", "gpu_type", "gpu_model", "gpu", "device_name")
 GPU_LIST = ("gpu_ids", "device_ids", "gpus", "devices", "device")
 MULTI_GPU_SWITCHES = ("use_multi_gpu", "multi_gpu", "multigpu", "distributed", "ddp", "use_ddp", "use_gpu", "use_cuda")
 GLOBAL_BATCH = ("global_batch_size", "total_train_batch_size", "effective_batch_size", "ims_per_batch")
 DEVICE_BATCH = ("per_device_train_batch_size", "per_gpu_train_batch_size")
 ACCUMULATION = (
     "gradient_accumulation_steps", "accumulate_grad_batches", "grad_accum_steps", "accum_iter", "accumulation_steps",
-    "gradient_accumulation", "grad_accum", "accum_steps", "update_freq",
+    "gradient_accumulation", "grad_accum", "accum_steps", "update_freq", "grad_acc_steps", "iter_size",
 )  # fmt: skip
 SEQUENCE_LENGTH = ("max_seq_len", "seq_len", "sequence_length", "sequence_length_t", "block_size")
 MODEL_PARALLELISM = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "sequence_parallel_size", "tp_size")
@@ -132,6 +134,8 @@ def facts_from_parameters(
     for figure, value, names in (*_devices(settings, facts.node_count or 1), *_batch_sizes(settings, devices)):
         if value:
             facts.note("hyperparameters", settings.line(*names), is_inferred=True, **{figure: value})
+    if accelerator := canonical_accelerator(settings.text(*GPU_NAME) or ""):
+        facts.note("device named", settings.line(*GPU_NAME), is_inferred=True, accelerator=accelerator)
     if precision := _precision(settings):
         name, names, basis = precision
         facts.note(basis, settings.line(*names), is_inferred=True, precision=name)

@@ -77,7 +77,8 @@ def _amid_free_text(templates: list[Template], context: Context) -> list[Segment
 
 
 def _runs(templates: list[Template], context: Context) -> list[Segment]:
-    context = replace(context, opening_rows=_opening_rows(templates))
+    resumes = [row for t in templates if "resum" in t.shape.lower() for row in t.columns["row"][:MOST_STARTS]]
+    context = replace(context, opening_rows=_opening_rows(templates), resume_rows=resumes)
     return interpret(merged(statements_of(templates)), context) or listed_history(templates)
 
 

@@ -38,6 +38,7 @@ NEW_BEST = re.compile(rf"Metric (\S+) improved(?: by {SLOT} >= ?min_delta = ?{SL
 PRINTED_TUPLE = re.compile(r"(\w)[:= ]*', ?(?!')")  # Python 2's print('Epoch: ', 3)
 RULING = re.compile(r"\[\]|[│┃║]")
 GLUED = re.compile(rf"(?<![A-Za-z])([A-Za-z]+)(?:[_@-]|@ |(?<=[Tt]op) |(?<=[Cc]lass) |(?<=\bthe) |(?<=\bon) )?({SLOT})")
+AT_AN_OVERLAP = re.compile(r"(?i) ?@ ?IoU ?= ?")
 # mAP@0.5, mAP@.5:.95 and mAP50-95, where the value comes after them
 THRESHOLDS = re.compile(rf"(?:@ ?\[?|AP_?|A[PR] (?={SLOT}:))({SLOT})(?:[:-]({SLOT}))?(?=\]?(?: ?[:=] ?| ){SLOT})")
 # A key that opens with a letter and has no space in it, before its value: `eval_rouge1': `, `s0.loss_cls: `
@@ -56,6 +57,7 @@ def tidied(template: Template) -> list[Template]:
     shape = PRINTED_TUPLE.sub(r"\1: ", shape) if shape.startswith("('") else shape
     of_coco = re.findall(SLOT, "".join(found[0] for found in COCO.finditer(shape)))
     shape = NEW_BEST.sub(r"Saved | \1:", COCO.sub(_coco_label, shape))
+    shape = AT_AN_OVERLAP.sub("@", shape)
     keyed = of_coco + [
         slot
         for key in KEY.findall(shape)
