@@ -28,7 +28,7 @@ def logs_with_curves():
 
 
 LOGS = list(logs_with_curves())
-NEVER_SAVED_BY_HAND = ("tensorboard", "wandb", "mlflow_sqlite", "trackio", "notebook")
+NEVER_SAVED_BY_HAND = ("tensorboard", "wandb", "mlflow_sqlite", "trackio", "optuna", "notebook")
 TEXT_LOGS = [log for log in LOGS if log.values[2]["format"] not in NEVER_SAVED_BY_HAND]
 
 

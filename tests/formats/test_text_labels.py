@@ -291,3 +291,9 @@ def test_a_heading_of_epoch_zero_above_an_evaluation_shifts_nothing():
     segment = only_segment("epoch: 0\nval_loss: 2.9\n" + lines("epoch: {n}\ntrain_loss: {loss}\nval_loss: {loss}1\n"))
 
     assert curve(segment, "train_loss").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+def test_a_long_table_of_layers_above_the_training_hides_nothing():
+    layers = "| Module | Parameters |\n" + "".join(f"| block.{n}.weight | {n}00 |\n" for n in range(1, 80))
+
+    assert len(curve(only_segment(layers + lines("Epoch: {n}, loss: {loss}\n")), "loss").values) == 4

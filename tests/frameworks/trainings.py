@@ -6,12 +6,12 @@ Frameworks are imported where they are used, so that one that is missing stops o
 
 import contextlib
 import json
+import multiprocessing
 import os
 import shutil
 import sys
 import tempfile
 import time
-import traceback
 import zlib
 from functools import partial
 from pathlib import Path
@@ -205,17 +205,21 @@ def lightgbm():
     return [{"final": {"val_loss": model.evals_result_["valid_0"]["binary_logloss"][-1]}}]
 
 
-def optuna():
-    from optuna import create_study
+def optuna(storage=None):
+    from optuna import create_study, samplers
 
     def objective(trial):
-        line = "Epoch {}: train_loss={train_loss:.4f} val_loss={val_loss:.4f}"
-        run = logged(trial.suggest_float("lr", 0.1, 2), lambda epoch, figures: print(line.format(epoch, **figures)))
-        runs.append(run | {"seconds": None})
+        def log(epoch, figures):
+            print("Epoch {}: train_loss={train_loss:.4f} val_loss={val_loss:.4f}".format(epoch, **figures))
+            trial.report(figures["val_loss"], epoch)
+
+        trial.suggest_categorical("optimizer", ["sgd", "adam"])
+        run = logged(trial.suggest_float("lr", 0.1, 2), log)
+        runs.append(run if storage else run | {"seconds": None})
         return run["final"]["val_loss"]
 
     runs = []
-    create_study().optimize(objective, n_trials=3)
+    create_study(storage=storage, study_name="search", sampler=samplers.RandomSampler(1)).optimize(objective, 3)
     return runs
 
 
@@ -303,6 +307,7 @@ TRAININGS = {
     "ultralytics_classify": partial(ultralytics, "classify"),
     "ppo": partial(stable_baselines, "PPO", ["stdout", "csv", "json", "tensorboard"]),
     "dqn": partial(stable_baselines, "DQN", ["stdout"]),
+    "optuna_stored": partial(optuna, "sqlite:///study.db"),
     "catboost_files": partial(catboost, custom_metric="AUC"),
     "catboost_console": partial(catboost, allow_writing_files=False, verbose=3),
     **{one.__name__: one for one in (xgboost_sklearn, lightgbm, optuna, tqdm_over_epochs)},
@@ -325,6 +330,11 @@ def console_to(path):
                 os.dup2(original, stream)
 
 
+def train(name, logs, truth):
+    with contextlib.chdir(logs), console_to(logs / "train.out"):
+        truth.write_text(json.dumps(TRAININGS[name]()))
+
+
 def main(folder, names):
     sys.stdout.reconfigure(line_buffering=True)
     (folder / "truth").mkdir(parents=True, exist_ok=True)
@@ -335,12 +345,10 @@ def main(folder, names):
         shutil.rmtree(logs, ignore_errors=True)
         truth.unlink(missing_ok=True)
         logs.mkdir(parents=True)
-        try:
-            with contextlib.chdir(logs), console_to(logs / "train.out"):
-                truth.write_text(json.dumps(TRAININGS[name]()))
-        except Exception:
-            traceback.print_exc()
-            failed.append(name)
+        # Trackers keep their run in the process and its environment, and would carry it into the next training.
+        (process := multiprocessing.Process(target=train, args=(name, logs, truth))).start()
+        process.join()
+        failed += [name] * bool(process.exitcode)
     return f"These did not train: {', '.join(failed)}" if failed else 0
 
 

@@ -52,7 +52,10 @@ def is_plain_table(log: LogFile) -> bool:
     head = table_head(log)
     if head is None or head.line > MOST_TITLE_LINES:
         return False
-    below = with_line_feeds(log.head_text).split("\n", LINES_SEARCHED)[head.line : LINES_SEARCHED]
+    *lines, rest = with_line_feeds(log.head_text).split("\n", LINES_SEARCHED)
+    if PRINTED.search(rest) and any(PRINTED.search(line) and head.separator not in line for line in rest.split("\n")):
+        return False  # such as a model's layers, above its training
+    below = [*lines, rest][head.line : LINES_SEARCHED]
     whole = [row for row in head.rows if len(row) == len(head.cells) and any(map(FIGURE.fullmatch, row))]
     return len(whole) > 0.8 * sum(not re.match(RULE, line) for line in below)
 
