@@ -2,8 +2,11 @@
 
 import shutil
 
+import pytest
+
 from building import build, built, query, write_files
 from logs import epoch_table
+from trainhouse.errors import TrainhouseError
 
 
 def history(middle):
@@ -20,3 +23,17 @@ def test_points_that_no_summary_tells_apart_are_modelled_again(tmp_path):
     build(write_files(tmp_path / "logs", history(5)), warehouse)
 
     assert query(warehouse, "select value from fact_metric where metric = 'my_score' and epoch = 2") == [(5,)]
+
+
+def test_a_missing_lake_is_not_started_anew_while_its_warehouse_stands(tmp_path):
+    warehouse = built(tmp_path, {"a.csv": epoch_table(1, 1, 5), "b.csv": epoch_table(2, 1, 5)})
+    (tmp_path / "logs" / "b.csv").unlink()
+    shutil.rmtree(warehouse / "lake")
+
+    with pytest.raises(TrainhouseError, match="no lake here"):
+        build(tmp_path / "logs", warehouse)
+    assert query(warehouse, "select count(*) from dim_run") == [(2,)]
+
+    (warehouse / "warehouse.duckdb").unlink()
+    build(tmp_path / "logs", warehouse)
+    assert query(warehouse, "select count(*) from dim_run") == [(1,)]

@@ -269,6 +269,8 @@ def test_entries_and_blocks_go_when_a_run_is_forgotten(grow, logs, warehouse):
 
     assert not list(warehouse.glob(".trainhouse/parsed/*"))
     assert not list(warehouse.glob("lake/data/block-*"))
+    grow(220)
+    assert not list(warehouse.glob(".trainhouse/parsed/*"))
 
 
 @pytest.mark.parametrize(("logs_in_memory", "at_once"), [(2, 1), (7, 2)])

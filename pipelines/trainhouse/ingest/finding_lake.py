@@ -28,5 +28,10 @@ def open_lake(folder: WarehouseFolder, given: str | None) -> Lake:
                 f"{lake.store.url}: there is no lake here, and this warehouse was built from {folder.lake_url()}.\n"
                 "Mount the lake or copy it here. To start an empty lake, build into another --warehouse."
             )
+        if folder.database.exists():
+            raise TrainhouseError(
+                f"{lake.store.url}: there is no lake here, though {folder.database.name} was built from one.\n"
+                f"Mount or restore the lake. To start anew, losing runs whose logs are gone, delete {folder.database}."
+            )
         lake.require_empty()
     return lake

@@ -38,3 +38,8 @@ def drop_rested(folder: Path) -> None:
         for of_one_log in folder.iterdir():
             if of_one_log.stat().st_mtime < time.time() - KEPT_SECONDS:
                 shutil.rmtree(of_one_log)
+
+
+def drop_kept(folder: Path | None, location: str) -> None:
+    if folder:
+        shutil.rmtree(folder / short_id(location), ignore_errors=True)

@@ -9,6 +9,7 @@ import polars as pl
 
 from trainhouse.ingest.archives import NO_LOG, is_named_archive
 from trainhouse.ingest.executors import batches, by_memory, run_tasks
+from trainhouse.ingest.growing import drop_kept
 from trainhouse.ingest.heads import stored_curves
 from trainhouse.ingest.listing import ListedFile, Listing
 from trainhouse.ingest.reader_version import reader_versions
@@ -67,6 +68,9 @@ def update_lake(
         turns = [(tasks, workers)] if scheduler else list(by_memory(tasks, workers, memory_bytes))
         again = _commit(lake, _read(lake, turns, scheduler, on_progress), versions, tree)
         read |= {request.file.location for request in requests}
+        for source in versions.all:
+            if source.forgotten and source.location in read:
+                drop_kept(kept_folder, source.location)
         if not (files := [file for file in files if file.location in again]):
             break
     return Changes(

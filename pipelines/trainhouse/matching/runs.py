@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 
 from trainhouse.interpret.roles import PLAIN_ROLES
 from trainhouse.interpret.splits import split_of_path
@@ -105,14 +106,14 @@ def in_order(launches: list[list[StoredSegment]]) -> list[list[StoredSegment]]:
 
 
 def _preference(segment: StoredSegment) -> tuple[object, ...]:
-    """The fullest segment first; of equals, one that still exists and is not a checkpoint or a deeper copy."""
+    """The fullest segment first; of equals, the one that was there last, and is not a checkpoint or a deeper copy."""
     longest = max((curve.point_count for curve in segment.curves), default=0)
     source = segment.source
     return (
         -longest,
         source.is_inferred,
         -segment.point_count,
-        not source.is_present,
+        -(source.gone_in or inf),
         source.location.count("/"),
         len(source.location),
     )

@@ -7,8 +7,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from trainhouse.formats.reading.cells import lone_date
 from trainhouse.formats.reading.curves import floats
 from trainhouse.formats.reading.format import Format, Tier
@@ -16,7 +14,7 @@ from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.formats.reading.parameters import facts_from_parameters, flatten_parameters
 from trainhouse.formats.trackers.stored_database import is_database_with, read_database
 from trainhouse.formats.trackers.stored_settings import json_value
-from trainhouse.records import Curve, Positions, Reading, Segment
+from trainhouse.records import NO_ROLE, Curve, Positions, Reading, Segment
 
 TABLES = {"studies", "study_directions", "trials", "trial_params", "trial_intermediate_values"}
 STATUSES = {"COMPLETE": "finished", "PRUNED": "cancelled", "FAIL": "failed"}
@@ -40,8 +38,9 @@ def _trials(store: sqlite3.Connection) -> Iterator[Segment]:
         settings[trial][name] = _as_suggested(value, json_value(distribution))
     for (trial, study, direction, number, state, *times), rows in groupby(store.execute(REPORTS), itemgetter(slice(7))):
         # Its `step` may be an epoch, a fold or a boosting round, so the values get no position.
-        values = np.asarray(floats([row[-1] for row in rows]))
-        segment = Segment([Curve("objective", "step", values, Positions(), higher_is_better=direction == "MAXIMIZE")])
+        curve = Curve("intermediate value", "step", floats([row[-1] for row in rows]), Positions(), role=NO_ROLE)
+        curve.higher_is_better = direction == "MAXIMIZE"
+        segment = Segment([curve])
         segment.parameters = flatten_parameters(settings[trial])
         segment.facts.merge(facts_from_parameters(segment.parameters))
         segment.facts.offer(name=f"trial {number}", experiment=study, status=STATUSES.get(state), resumed=False)
