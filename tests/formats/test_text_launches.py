@@ -219,3 +219,17 @@ def test_records_of_an_epochs_start_and_end_are_one_run():
     text = lines('{{"event": "start", "epoch": {n}, "lr": 0.{n}}}\n{{"event": "end", "epoch": {n}, "loss": {loss}}}\n')
 
     assert launch_lengths(text, "loss") == [4]
+
+
+def test_a_date_in_a_ruling_ends_no_launch():
+    text = "==[2026-03-01 10:00:00]==\n" + lines("epoch {n} loss {loss}\n") + "==[2026-03-02 10:00:00]==\n"
+
+    assert only_segment(text).facts.wall_seconds is None
+
+
+def test_a_time_that_step_lines_have_too_is_only_the_evaluations_on_its_line():
+    steps = "".join(f"epoch {{n}}, iter {{n}}{n}0, spent 2{n}.{{n}} s, loss {{loss}}\n" for n in (3, 6, 9))
+
+    segment = segment_of(steps.replace("spent 26", "spent 13") + "test acc {score}, spent 7.{n} s\n")
+
+    assert [one.timer.phase for one in segment.curves if one.timer] == ["validation"]

@@ -187,12 +187,10 @@ def _openings_again(counted: list[Statement], openings: Floats, resumes: Floats)
     moves = any(not is_constant(records[name]) for name in ("in_epoch", "step") if name in records)
     if moves and mostly(is_back):
         return openings
-    if "timestamp" not in records or len(records) < 2 or not len(below) + len(resumes):
+    gaps = np.diff(records.columns.get("timestamp", ()))
+    if np.isnan(gaps).all() or not len(below) + len(resumes):
         return np.empty(0)
-    starts, gaps = (
-        np.union1d(() if counts_evenly(np.append(0.0, below)) else openings, resumes),
-        np.diff(records["timestamp"]),
-    )
+    starts = np.union1d(() if counts_evenly(np.append(0.0, below)) else openings, resumes)
     is_silence = gaps > max(RESUME_SECONDS, RESUME_OVER_USUAL_GAP * np.nanquantile(gaps, NEARLY_ALL))
     return starts[np.isin(np.searchsorted(records.rows, starts) - 1, np.flatnonzero(is_silence))]
 

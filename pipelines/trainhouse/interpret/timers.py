@@ -212,9 +212,11 @@ def _is_one_figure_repeated(values: Floats, meaning: TimeMeaning) -> bool:
 def _times_of_their_line(times: list[Logged]) -> list[Logged]:
     """A bar times its own pass. So does a bare `time`, if both the training line and the held-out line have one."""
     own = [one for one in times if one.measure.label in (BAR_TIME, *PASS_TIMES.values())]
-    on_results = [one for one in times if one not in own and one.curve.grain == "epoch" and one.statement.has_results]
-    bare = [one for one in on_results if _meaning(one).phase == "total"]
-    return own + bare if len({_is_of_evaluation(one) for one in bare}) == 2 else own
+    bare = [one for one in times if one not in own and one.statement.has_results and _meaning(one).phase == "total"]
+    of_epochs = [one for one in bare if one.curve.grain == "epoch"]
+    labels = {one.measure.label for one in of_epochs if _is_of_evaluation(one)}
+    of_steps = [one for one in bare if one.measure.label in labels and one.statement.counts_steps]
+    return own + of_epochs if len({_is_of_evaluation(one) for one in of_epochs + of_steps}) == 2 else own
 
 
 def _preference(candidate: tuple[Logged, Timer]) -> tuple[bool, bool, int, float, float]:

@@ -79,12 +79,15 @@ def place_of(segment: StoredSegment) -> tuple[str, ...]:
 
 
 def metric_words(segment: StoredSegment) -> set[str]:
-    """`acc.csv` is named after all that it holds; `mse.csv`, with losses and accuracies in it, after a setting."""
+    """`acc.csv` is named after all that it holds; `mse.csv`, with losses and accuracies in it, after a setting.
+
+    No setting is called `loss`.
+    """
     named = {word for word in words(segment.stem) if word.group in ("quantity", "synonym")}
     measured = segment.by_kind.values() or segment.curves
     kinds = {word.kind for word in named}
     is_named = named and all(kinds & {word.kind for word in words(curve.label)} for curve in measured)
-    return {word.text for word in named} if is_named else set()
+    return {word.text for word in named if is_named or word.text == "loss"}
 
 
 def _launch_in_file(segment: StoredSegment) -> tuple[int, int | None]:

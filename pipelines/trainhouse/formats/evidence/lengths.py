@@ -19,7 +19,7 @@ WORDING = r"(?i)\W*(?:(?:training|train|run|job|experiment)(?: \d+)? )?(?:{})(?:
 ASIDES = r"(?:\W+\w{3}){0,2}\W*"  # a weekday, a time zone
 START = re.compile(WORDING.format("start|starts|started|starting|begin|begins|began", ASIDES))
 END = re.compile(WORDING.format("end|ends|ended|finish|finished|completed?|done", ASIDES))
-BARE = re.compile(r"\W*(?:[A-Z][a-z]{2}\W*)?(?:[A-Z]{2,5}\W*)?")  # as `date` prints it
+BARE = re.compile(r"(?:[A-Z][a-z]{2},?)? *(?:[A-Z]{2,5})?")  # as `date` prints it; in a ruling it heads a start
 TIME_OF_DAY = re.compile(r"\b[0-2]?\d:[0-5]\d:[0-5]\d\b")
 ZONE = re.compile(r"\b[A-Z]{3,5}\b")
 FRACTION = re.compile(r"^[.,]\d+")
@@ -44,7 +44,7 @@ def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
             continue
         start, end = edges[index - 1 : index + 1]
         # A bare date may as well head the next start.
-        is_next_start = end.opens is None and (end.line >= launch.next_start or sharing[index + 1])
+        is_next_start = end.opens is None and (end.line >= launch.next_start or len(launches) > 1)
         if start.opens is not False and not (end.opens or is_next_start) and start.clock == end.clock:
             seconds = (end.seconds - start.seconds) % DAY if start.clock is None else end.seconds - start.seconds
             launch.segment.facts.note("start and end lines", end.line, is_inferred=True, wall_seconds=seconds)
