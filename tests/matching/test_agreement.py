@@ -67,3 +67,10 @@ def test_a_slow_curve_shares_few_digits_with_another_that_passes_its_values():
 
 def test_going_to_and_fro_between_two_values_counts():
     assert [agreement(summary([0.1, 0.5] * n), summary([0.1, 0.5] * n)).digits for n in (2, 8)] == [2, 5]
+
+
+def test_values_below_the_last_printed_decimal_do_not_agree_with_any_as_small():
+    printed = [round(3 / n, 4) for n in range(1, 400)] + [3.1234e-06, 3.0871e-06, 2.9912e-06, 2.8123e-06, 2.7345e-06]
+    other = [1.2345678e-06 * 1.3**n for n in range(9, 0, -1)]
+
+    assert agreement(summary(printed), summary(other)).points == 0

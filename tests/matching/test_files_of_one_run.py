@@ -131,7 +131,7 @@ CASES = {
     "trial_called_test": (2, {"train/log.csv": table(history(30)), "test/log.csv": table(history(31))}),
     "other_length": (2, {"train.csv": table(history(32, 20), [1]), "val.csv": table(history(33, 8), [2])}),
     "metric_files": (1, {"loss.csv": table(history(34), [1, 2]), "accuracy.csv": table(history(34), [3])}),
-    "loss_and_more": (1, {"a_loss.csv": table(history(134), [1, 3]), "a_val_loss.csv": table(history(134), [2])}),
+    "loss_and_more": (1, {"lr1_loss.csv": table(history(134), [1, 3]), "lr1_val_loss.csv": table(history(134), [2])}),
     "named_after_losses": (2, {"mse.csv": table(history(35)), "l1.csv": table(history(36))}),
     "batches_and_epochs": (1, {"train.log": batches(37), "history.csv": table(history(38))}),
     "named_apart": (2, {"resnet.log": batches(39), "vit.csv": table(history(40))}),

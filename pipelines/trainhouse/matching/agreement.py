@@ -147,6 +147,7 @@ def _error(curve: CurveSummary, value: float) -> float:
     """A log prints so many decimals, or so many significant digits."""
     whole_digits = math.floor(math.log10(abs(value))) + 1 if value else 0
     decimals = min(curve.decimals, _sample(curve).significant_digits - whole_digits)
+    decimals = max(decimals, _digits(value) - whole_digits)  # Keras turns to an exponent for small values
     return rounding_error(max(decimals, min(curve.decimals, 1) if abs(value) > 10 else FEWEST_DECIMALS))
 
 

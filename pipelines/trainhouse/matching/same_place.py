@@ -83,8 +83,9 @@ def metric_words(segment: StoredSegment) -> set[str]:
 
     No setting is called `loss`.
     """
-    named = {word for word in words(segment.stem) if word.group in ("quantity", "synonym")}
     measured = segment.by_kind.values() or segment.curves
+    held = {word.kind for curve in measured for word in words(curve.label)}
+    named = {word for word in words(segment.stem) if word.group in ("quantity", "synonym") and word.kind in held}
     kinds = {word.kind for word in named}
     is_named = named and all(kinds & {word.kind for word in words(curve.label)} for curve in measured)
     return {word.text for word in named if is_named or word.text == "loss"}
