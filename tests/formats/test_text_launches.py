@@ -233,3 +233,9 @@ def test_a_time_that_step_lines_have_too_is_only_the_evaluations_on_its_line():
     segment = segment_of(steps.replace("spent 26", "spent 13") + "test acc {score}, spent 7.{n} s\n")
 
     assert [one.timer.phase for one in segment.curves if one.timer] == ["validation"]
+
+
+def test_a_start_and_an_end_around_each_epoch_do_not_time_the_launch():
+    text = lines("Start time: 10:0{n}:00\nepoch {n} loss {loss}\nEnd time: 10:0{n}:50\n")
+
+    assert only_segment(text).facts.wall_seconds is None

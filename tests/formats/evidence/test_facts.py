@@ -238,6 +238,7 @@ def test_in_any_mix_of_lines_a_launch_ends_at_most_once_and_after_its_points(lin
         ("Thu Feb 13 10:00:00 UTC 2025", "Thu Feb 13 11:30:00 UTC 2025", 5400),
         ("Start: 2025-03-30T01:50:00+01:00", "End: 2025-03-30T03:10:00+02:00", 1200),
         ("Start: Sun Mar 30 01:50:00 CET 2025", "End: Sun Mar 30 03:10:00 CEST 2025", None),
+        ("Started at 2023-05-14 10:00:00", "Finished at 2023-05-13 10:00:00", None),
         ("", "Script done in 42.5s", 42.5),
         ("", "--- 42.5 seconds ---", 42.5),
         ("", "Conversion done in 42.5s", None),

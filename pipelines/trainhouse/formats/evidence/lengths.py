@@ -39,8 +39,8 @@ def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
     below = [bisect_left(edges, (launch.first_point,)) for launch in launches]
     sharing = Counter(below)
     for launch, index in zip(launches, below, strict=True):
-        is_stamped = any(curve.at.timestamps is not None for curve in launch.segment.curves)
-        if is_stamped or not 0 < index < len(edges) or sharing[index] > 1:
+        is_enclosed = 0 < index < len(edges) and sharing[index] == 1 and edges[index].line > launch.last_point
+        if not is_enclosed or any(curve.at.timestamps is not None for curve in launch.segment.curves):
             continue
         start, end = edges[index - 1 : index + 1]
         # A bare date may as well head the next start.
