@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+COMPILE := $(BIN)/python -m compileall -qq -j 0 pipelines .venv/lib || true
 
 .PHONY: demo test lint docs dev frameworks benchmark report-benchmark firefox superset
 
@@ -54,13 +55,13 @@ superset: .venv/installed-dev  ## Start Superset, import the dashboard and query
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-# pip compiles what it installs, but not an editable package; without this every start would.
+# pip compiles on one core, and no editable package. Some packages ship files that are not meant to compile.
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable .
-	@$(BIN)/python -m compileall -q pipelines
+	$(INSTALL) --no-compile --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable '.[dev]'
-	@$(BIN)/python -m compileall -q pipelines
+	$(INSTALL) --no-compile --editable '.[dev]'
+	@$(COMPILE)
 	@touch $@ .venv/installed

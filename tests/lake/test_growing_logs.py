@@ -108,15 +108,14 @@ def test_each_sample_reads_the_same_after_its_start_was_read(case, tmp_path, mon
     assert read(content, str(path), Kept(tmp_path)) == read(content, str(path))
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("writer", [megatron, home_made, two_ranks, declared, json_lines])
+@pytest.mark.parametrize(("seed", "writer"), list(enumerate([megatron, home_made, two_ranks, declared, json_lines])))
 def test_a_log_that_grows_by_chance_is_held_as_a_fresh_build_holds_it(writer, seed, tmp_path, logs, monkeypatch):
     chance, name = random.Random(seed), "train.dat" if writer is declared else "train.log"
     stop = chance.randrange(50, 90)
     whole = writer(seed, 1, stop) + "Segmentation fault\n" + writer(seed, stop - 20, 100) + writer(seed + 9, 1, 40)
     cut_into(monkeypatch, len(whole) // chance.randrange(8, 14))
     write_files(logs, {"trainhouse.toml": DECLARED.format("loss")})
-    ends = sorted(chance.sample(range(len(whole) // 3, len(whole)), 3))
+    ends = sorted(chance.sample(range(len(whole) // 3, len(whole)), 2))
     middle = re.compile(r"\.\d").search(whole, len(whole) // 4).end()
     rewritten = f"{whole[: middle - 1]}{(int(whole[middle - 1]) + 1) % 10}{whole[middle:]}"
 

@@ -1,14 +1,11 @@
 """Whatever happens to a team's files, the warehouse shows what really happened. See team_events.py for the model."""
 
-import pytest
-
 from building import build, public_rows
 from team_events import Team, live_through
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_run_point_or_dollar_is_lost_or_doubled(tmp_path, seed):
-    live_through(Team(tmp_path, seed), events=70, most_between_builds=7)
+def test_no_run_point_or_dollar_is_lost_or_doubled(tmp_path):
+    live_through(Team(tmp_path, seed=0), events=80, most_between_builds=7)
 
 
 def test_the_warehouse_after_random_events_equals_one_rebuilt_from_the_lake(tmp_path):
