@@ -70,6 +70,20 @@ def trainer_lines(seed, first, last):
     return "".join(f"step {10 * n} train loss {losses(seed, n)[-1]:.4f}\n" for n in range(first, last + 1))
 
 
+def iterations(seed, count):
+    return "iter\tLogloss\n" + "".join(f"{n}\t{loss}\n" for n, loss in enumerate(losses(seed, count)))
+
+
+def launch(folder, seed, first, last, **settings):
+    hparams = "".join(f"{name}: {value}\n" for name, value in ({"lr": 0.1, "num_layers": 2} | settings).items())
+    return {f"{folder}/history.csv": epoch_table(seed, first, last), f"{folder}/hparams.yaml": hparams}
+
+
+def tracked(run, seed):
+    points = "".join(f"{1_700_000_000_000 + 9000 * n} {loss} {n}\n" for n, loss in enumerate(losses(seed, 30)))
+    return {f"mlruns/1/{run}/metrics/batch_loss": points}
+
+
 CASES = {
     "rounded": (1, {"slurm-101.out": console(history(1)), "csv/version_0/metrics.csv": table(history(1))}),
     "percent": (1, {"a.log": console(history(2), percent=True), "b.csv": table(history(2), [3])}),
@@ -160,6 +174,19 @@ CASES = {
         "test/events.out.tfevents": event_file(*((n, {"loss": loss}) for n, loss in enumerate(losses(65, 30)))),
         "train/events.out.tfevents": event_file(*((n, {"loss": loss}) for n, loss in enumerate(losses(66, 9))), since=1.7e9 + 9e4),
     }),
+    "left_over_for_minutes": (2, {
+        "test/events.out.tfevents": event_file(*((n, {"loss": loss}) for n, loss in enumerate(losses(140, 9)))),
+        "learn/events.out.tfevents": event_file(*((n, {"loss": loss}) for n, loss in enumerate(losses(141, 9))), since=1.7e9 + 900),
+    }),
+    "one_fit": (1, {"learn_error.tsv": iterations(142, 20), "test_error.tsv": iterations(143, 20)}),
+    "two_fits": (2, {"learn_error.tsv": iterations(144, 20), "test_error.tsv": iterations(145, 50)}),
+    "artifact": (1, {**tracked("a" * 32, 146), f"mlruns/1/{'a' * 32}/artifacts/history.csv": table(history(147))}),
+    "served_artifact": (1, {**tracked("b" * 32, 148), f"mlartifacts/1/{'b' * 32}/artifacts/logs/fit.log": console(history(149))}),
+    "resumes_another_model": (2, launch("version_0", 150, 1, 10) | launch("version_1", 151, 11, 20, num_layers=4)),
+    "resumes_more_slowly": (1, launch("version_0", 152, 1, 10) | launch("version_1", 153, 11, 20, lr=0.01)),
+    "resumes_its_like": (2, launch("version_0", 154, 1, 10) | launch("version_1", 155, 1, 10, lr=0.5) | launch("version_2", 156, 11, 20, lr=0.5)),
+    "arm_without_its_start": (2, {"lr0.1.csv": epoch_table(157, 1, 20), "lr0.01.csv": epoch_table(158, 9, 20)}),
+    "other_fold": (2, {"fold1.csv": epoch_table(159, 1, 10), "fold2.csv": epoch_table(160, 11, 20)}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),
@@ -185,6 +212,10 @@ def test_each_training_is_one_run(ask, case):
     assert ask(case, "count(*)") == [(CASES[case][0],)]
 
 
+def test_an_artifact_is_no_attempt(ask):
+    assert ask("artifact", "attempt_count, last_epoch") == [(1, 8)]
+
+
 def test_a_repeated_last_line_is_no_attempt(ask):
     assert ask("last_line", "attempt_count, wall_seconds") == [(1, 100)]
 
@@ -195,6 +226,10 @@ def test_a_repeated_last_line_is_no_attempt(ask):
         ("fixed_seed_twice", [["a/history.csv", "a/train.log"], ["b/history.csv", "b/train.log"]]),
         ("split_files", [["resnet_train.csv", "resnet_val.csv"], ["vit_train.csv", "vit_val.csv"]]),
         ("names_folder", [["jobs/a.log", "runs/wide/history.csv"], ["runs/deep/history.csv"]]),
+        (
+            "resumes_its_like",
+            [[f"version_{n}/{name}" for n in own for name in ("history.csv", "hparams.yaml")] for own in ([0], [1, 2])],
+        ),
         ("parted_both", [["a/history.csv"], ["b/history.csv", "b/history.json"]]),
     ],
 )

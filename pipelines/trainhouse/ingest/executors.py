@@ -55,12 +55,10 @@ def batches(requests: list[Request], workers: int, scheduler: str | None) -> lis
 def by_memory(tasks: list[Task], workers: int, memory_bytes: int) -> Iterator[tuple[list[Task], int]]:
     """The tasks that all workers can read at once, then those with a file too large for that and how many can."""
 
-    def fitting(task: Task) -> int:
-        return memory_bytes // (1 + HELD_PER_BYTE * max(request.file.size for request in task.requests))
-
-    yield [task for task in tasks if fitting(task) >= workers], workers
-    if large := [task for task in tasks if fitting(task) < workers]:
-        yield large, max(1, min(map(fitting, large)))
+    fitting = [memory_bytes // (1 + HELD_PER_BYTE * max(one.file.size for one in task.requests)) for task in tasks]
+    yield [task for task, count in zip(tasks, fitting, strict=True) if count >= workers], workers
+    if large := [task for task, count in zip(tasks, fitting, strict=True) if count < workers]:
+        yield large, max(1, min(fitting))
 
 
 def run_tasks(tasks: list[Task], workers: int, scheduler: str | None) -> Iterator[Result]:

@@ -6,7 +6,8 @@ from collections import defaultdict
 
 from trainhouse.lake.sources import Source
 from trainhouse.matching.conflicts import stated_apart
-from trainhouse.matching.paths import folders_above, own_words
+from trainhouse.matching.partition import grouped
+from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above, own_words
 from trainhouse.matching.runs import Run
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.vocabulary import words
@@ -55,6 +56,14 @@ def home_folders(segment: StoredSegment) -> set[str]:
 def is_configuration(source: Source) -> bool:
     """Written for a launch to come, unlike a file that reports how one went."""
     return source.format == "hyperparameters" and not REPORT_NAME.search(posixpath.basename(source.location))
+
+
+def note_configurations(logs: list[StoredSegment], sidecars: list[StoredSegment]) -> None:
+    """Before runs are known, only the settings in a folder that was made for one launch are surely a log's own."""
+    present = (sidecar for sidecar in sidecars if sidecar.source.is_present and is_configuration(sidecar.source))
+    by_folder = grouped(present, lambda sidecar: sidecar["group"])
+    for log in logs:
+        log.configurations = by_folder.get(log.group, []) if LAUNCH_FOLDER.search(log.group) else []
 
 
 def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:

@@ -73,7 +73,17 @@ def times_apart(one: StoredSegment, other: StoredSegment) -> bool:
     ours, theirs = _time_span(one), _time_span(other)
     is_one_clock = one.format == other.format and not _other_splits(one, other)
     slack = SAME_MOMENT_SECONDS if is_one_clock else MOST_ZONE_SECONDS
-    return bool(ours and theirs and max(ours[0], theirs[0]) - min(ours[1], theirs[1]) > slack)
+    is_apart = bool(ours and theirs and max(ours[0], theirs[0]) - min(ours[1], theirs[1]) > slack)
+    return is_apart or is_left_over(one, other) or is_left_over(other, one)
+
+
+def is_left_over(evaluation: StoredSegment, training: StoredSegment) -> bool:
+    """Its curve ended before the training began: a later fit with no validation set overwrites only its own file."""
+    ours, theirs = _time_span(evaluation), _time_span(training)
+    if not (ours and theirs and theirs[0] - ours[1] > SAME_MOMENT_SECONDS and training["from_start"]):
+        return False
+    is_a_curve = any(curve.point_count > 1 for curve in evaluation.curves)
+    return is_a_curve and evaluation.format == training.format and evaluation.evaluates and not training.evaluates
 
 
 def same_times(one: StoredSegment, other: StoredSegment) -> bool | None:

@@ -7,10 +7,12 @@ from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.partition import Partition, grouped
 from trainhouse.matching.paths import LAUNCH_FOLDER, name_words
 from trainhouse.matching.segments import StoredSegment
+from trainhouse.matching.stated_settings import differing_settings, trains_another_model
 
 # In a folder of thousands, a resume is looked for among the files whose names sort nearest to its own.
 CANDIDATES_EACH_SIDE = 50
 LEAST_SHARE_KEPT = 0.1  # another file that goes back further is a new run whose first lines are missing
+NEXT_RECORD = 1.5  # logging intervals; the two may log at other counts
 
 
 def join_resumes(
@@ -33,7 +35,7 @@ def join_resumes(
                 (earlier, later)
                 for later in _with_progress(launch)
                 for earlier in _around(later, near.get(place(later), []), order)
-                if not launches.together(earlier, later) and _could_continue(earlier, later)
+                if not launches.together(earlier, later) and _could_continue(earlier, later) and _fits(earlier, later)
             ]
             if pairs:
                 if chosen := _only_one(pairs, runs):
@@ -101,6 +103,14 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
     return in_order and _reaches(earlier, later, axis) and not stated_apart(earlier, later, ("seed", "precision"))
 
 
+def _fits(earlier: StoredSegment, later: StoredSegment) -> bool:
+    """With other settings, another file must say that it resumes, or begin right where this one ends."""
+    if trains_another_model(earlier, later):
+        return False
+    is_sure = earlier.source is later.source or later["resumed"] or 0 <= gap(earlier, later) <= NEXT_RECORD
+    return is_sure or not differing_settings(earlier, later)
+
+
 def _reaches(earlier: StoredSegment, later: StoredSegment, axis: str) -> bool:
     """The last lines before a crash may be lost, but no run resumes far past its end, or near its start."""
     start, reached = later[f"first_{axis}"], earlier[f"last_{axis}"]
@@ -114,6 +124,9 @@ def _only_one(
 ) -> tuple[StoredSegment, StoredSegment] | None:
     """Narrow the candidates by ever weaker signs until they are all of one run."""
 
+    def same_settings(earlier: StoredSegment, later: StoredSegment) -> float:
+        return 0 if earlier.source is later.source else -len(differing_settings(earlier, later))
+
     def shared_words(earlier: StoredSegment, later: StoredSegment) -> float:
         ours, theirs = (set(name_words(segment["name"] or segment.stem)) for segment in (earlier, later))
         return len(ours & theirs)
@@ -122,9 +135,9 @@ def _only_one(
         return float(earlier["ordinal"]) if earlier.source is later.source else -1
 
     def adjoins(earlier: StoredSegment, later: StoredSegment) -> float:
-        return 0 < gap(earlier, later) <= 1.5
+        return 0 < gap(earlier, later) <= NEXT_RECORD
 
-    for sign in (shared_words, position_in_file, adjoins):
+    for sign in (same_settings, shared_words, position_in_file, adjoins):
         best = max(sign(*pair) for pair in pairs)
         pairs = [pair for pair in pairs if sign(*pair) == best]
         if all(runs.together(pairs[0][0], earlier) for earlier, _ in pairs):

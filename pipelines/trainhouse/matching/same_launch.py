@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 
-from trainhouse.interpret.timestamps import PAUSE_SECONDS
+from trainhouse.matching.conflicts import is_left_over
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import RANK_IN_PATH
@@ -41,21 +41,23 @@ def join_parts(segments: list[StoredSegment], launches: Launches) -> None:
         trains = False
         for segment in sorted(files, key=lambda segment: segment["first_timestamp"] or math.inf):
             repeated = [c for c in segment.curves if first_times.get(c.name, c.first_timestamp) != c.first_timestamp]
-            evaluates = all(curve.split in ("validation", "test") for curve in segment.curves)
-            is_left_over = not (trains or evaluates) and bool(launch) and _ended_long_before(launch[-1], segment)
-            if is_left_over or (repeated and (not evaluates or (segment["from_start"] and not trains))):
+            is_later_fit = not trains and bool(launch) and is_left_over(launch[-1], segment)
+            if is_later_fit or (repeated and (not segment.evaluates or (segment["from_start"] and not trains))):
                 launch, first_times, trains = [], {}, False
             launch.append(segment)
             launches.join(launch[0], segment)
-            trains |= not evaluates
+            trains |= not segment.evaluates
             first_times = {curve.name: curve.first_timestamp for curve in segment.curves} | first_times
 
 
-def _ended_long_before(evaluation: StoredSegment, training: StoredSegment) -> bool:
-    """A later fit with no validation set overwrites only the training's file."""
-    end, start = evaluation["last_timestamp"], training["first_timestamp"]
-    is_a_curve = any(curve.point_count > 1 for curve in evaluation.curves)
-    return bool(is_a_curve and end and start and start - end > PAUSE_SECONDS and training["from_start"])
+def join_artifacts(segments: list[StoredSegment], launches: Launches) -> None:
+    """A log among a tracker's artifacts is of its last launch, unless its values have placed it."""
+    for files in grouped(segments, lambda segment: segment["key"]).values():
+        tracked = [segment for segment in files if not segment.is_artifact] or files
+        last = max(tracked, key=lambda segment: segment["last_timestamp"] or 0)
+        for artifact in (segment for segment in files if segment.is_artifact):
+            if not any(launches.together(artifact, segment) for segment in tracked if not segment.is_artifact):
+                launches.join(last, artifact)
 
 
 def join_owned(segments: list[StoredSegment], launches: Launches) -> None:

@@ -18,6 +18,8 @@ MOST_LAUNCHES = 32
 # The last evaluation may come a little before the end, and epochs count from 0 or 1.
 END_SHARE = 0.1
 MONITOR = "gym_monitor"
+# Its rows are the iterations that every other file of the fit counts. A later fit with no `eval_set` leaves it lying.
+BY_ITERATION = "catboost_tsv"
 
 
 def join_same_place(segments: list[StoredSegment], launches: Launches) -> None:
@@ -83,11 +85,11 @@ def metric_words(segment: StoredSegment) -> set[str]:
 
     No setting is called `loss`.
     """
-    measured = segment.by_kind.values() or segment.curves
-    held = {word.kind for curve in measured for word in words(curve.label)}
+    measured = [{word.kind for word in words(curve.label)} for curve in segment.by_kind.values() or segment.curves]
+    held = set().union(*measured)
     named = {word for word in words(segment.stem) if word.group in ("quantity", "synonym") and word.kind in held}
     kinds = {word.kind for word in named}
-    is_named = named and all(kinds & {word.kind for word in words(curve.label)} for curve in measured)
+    is_named = named and all(kinds & own for own in measured)
     return {word.text for word in named if is_named or word.text == "loss"}
 
 
@@ -155,8 +157,9 @@ def _ends(one: StoredSegment, other: StoredSegment, axis: str) -> bool | None:
 
 def _end_apart(one: StoredSegment, other: StoredSegment) -> bool:
     """Steps count different things in different files. Epochs do not."""
-    ours, theirs = one["last_epoch"], other["last_epoch"]
-    interval = max(one["epoch_interval"] or 1, other["epoch_interval"] or 1)
+    axis = "step" if BY_ITERATION in (one.format, other.format) else "epoch"
+    ours, theirs = one[f"last_{axis}"], other[f"last_{axis}"]
+    interval = max(one[f"{axis}_interval"] or 1, other[f"{axis}_interval"] or 1)
     return ours is not None and theirs is not None and abs(ours - theirs) > interval
 
 

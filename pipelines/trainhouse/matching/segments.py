@@ -5,9 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from trainhouse.interpret.roles import SPLIT_QUANTITIES
 from trainhouse.lake.catalog import Lake
@@ -17,6 +20,7 @@ from trainhouse.records import NO_ROLE
 from trainhouse.vocabulary import understand, words
 
 CHECKPOINT_FOLDER = re.compile(r"/(?:checkpoint|ckpt|global_step|step)[-_]?\d+$|/last[-_]checkpoint$", re.IGNORECASE)
+ARTIFACT = re.compile(r"/([0-9a-f]{32})/artifacts/")  # of the MLflow run with that id, in any of its stores
 
 
 class Kind(NamedTuple):
@@ -94,6 +98,9 @@ class StoredSegment:
     curves: list[CurveSummary] = field(default_factory=list)
     launches_in_file: int = 1
     is_broken_off: bool = False  # by an incident that ends a run
+    is_artifact: bool = False  # its key is that of the tracker's run that it was saved with
+    parameters_of: Callable[[int], dict[str, str]] = lambda _: {}
+    configurations: list[StoredSegment] = field(default_factory=list)  # the settings files of its launch's own folder
 
     def __getitem__(self, column: str) -> Any:
         return self.row[column]
@@ -139,6 +146,15 @@ class StoredSegment:
         return {curve.kind: curve for curve in (*measured, *self.sketched)}
 
     @cached_property
+    def parameters(self) -> dict[str, str]:
+        return self.parameters_of(self["segment_id"])
+
+    @cached_property
+    def evaluates(self) -> bool:
+        """Its reader found every curve to be of held-out data."""
+        return all(curve.split in ("validation", "test") for curve in self.curves)
+
+    @cached_property
     def only_split(self) -> str | None:
         """Validation or test, if it measures nothing else."""
         splits = {kind.split for kind in self.by_kind}
@@ -160,6 +176,14 @@ def load_segments(lake: Lake, sources: list[Source]) -> list[StoredSegment]:
     rows = lake.rows("segments", by_reading).rows(named=True)
     launches = Counter(row["reading_id"] for row in rows if not row["is_sidecar"])
     ended = set(lake.scan("events", by_reading).drop_nulls("ends_run_as").select("segment_id").collect()["segment_id"])
+
+    @cache
+    def parameters() -> pl.DataFrame:  # only a resume asks for them
+        return lake.rows("parameters", by_reading)
+
+    def parameters_of(segment_id: int) -> dict[str, str]:
+        return dict(parameters().filter(segment_id=segment_id).select("name", "value").rows())
+
     segments = [
         StoredSegment(
             by_reading[row["reading_id"]],
@@ -167,9 +191,15 @@ def load_segments(lake: Lake, sources: list[Source]) -> list[StoredSegment]:
             curves[row["segment_id"]],
             launches[row["reading_id"]],
             is_broken_off=row["segment_id"] in ended,
+            parameters_of=parameters_of,
         )
         for row in rows
     ]
+    for segment in segments:
+        # The earlier launches in a log that was appended to are other runs.
+        is_last = segment["is_sidecar"] or segment["ordinal"] == segment.launches_in_file - 1
+        if is_last and not segment["key"] and (found := ARTIFACT.search(segment.source.location)):
+            segment.row["key"], segment.is_artifact = found[1], True
     return sorted(
         (segment for segment in segments if segment["ordinal"] not in segment.source.forgotten),
         key=lambda segment: segment.order,

@@ -1,0 +1,45 @@
+"""How the settings of two launches differ, by their logs, their configuration files and their names."""
+
+import re
+from functools import lru_cache
+
+from trainhouse.matching.segments import StoredSegment
+
+# A checkpoint fits one model, and goes on with the same data.
+FIXED = re.compile(
+    r"(?:model|arch|architecture|backbone|net|network|dataset|env)(?:_name|_type|_id)?|fold|depth|width"
+    r"|(?:n|num)_(?:hidden_)?(?:layers?|heads?|classes|blocks)|(?:hidden|embed|embedding|latent)_(?:size|dim)|d_model"
+)
+# These may be changed at a resume, but more often tell the arms of a sweep apart.
+TUNED = re.compile(r"lr|learning_rate|bs|batch(?:_size)?|wd|weight_decay|momentum|dropout|optim(?:izer)?|seed")
+IN_NAME = re.compile(r"(?<![a-z])(fold|seed|depth|width|lr|bs|batch|wd|dropout)[-_=]?(\d+(?:\.\d+)?(?:e-?\d+)?)")
+# A resume may give its checkpoint as the model, and an object is printed with its address.
+NO_SETTING = re.compile(r"[/\\<]|\.[a-z]\w{1,10}$|checkpoint|ckpt|^(?:none|null|)$")
+
+
+def differing_settings(one: StoredSegment, other: StoredSegment) -> set[str]:
+    ours, theirs = _settings(one), _settings(other)
+    return {name.rpartition(".")[2] for name, value in ours.items() if theirs.get(name, value) != value}
+
+
+def trains_another_model(one: StoredSegment, other: StoredSegment) -> bool:
+    return any(map(FIXED.fullmatch, differing_settings(one, other)))
+
+
+@lru_cache(maxsize=4096)
+def _settings(segment: StoredSegment) -> dict[str, str | float]:
+    stated = dict(IN_NAME.findall(segment.stem.lower()))
+    for one in (*segment.configurations, segment):
+        stated |= {re.sub("[- ]", "_", name.lower()): value for name, value in one.parameters.items()}
+        stated |= {fact: one[fact] for fact in ("model", "dataset") if one[fact]}
+    return {
+        name: _comparable(value)
+        for name, value in stated.items()
+        if FIXED.fullmatch(last := name.rpartition(".")[2]) or TUNED.fullmatch(last)
+        if not NO_SETTING.search(value.lower())
+    }
+
+
+def _comparable(value: str) -> str | float:
+    """`1e-3` is `0.001`."""
+    return float(value) if re.fullmatch(r"\d+\.?\d*(?:e-?\d+)?", value) else value.lower().strip("'\" ")
