@@ -134,6 +134,16 @@ def test_two_machines_print_one_curve_but_a_stuck_run_keeps_its_repeats():
     assert curve(stuck, "loss").values.tolist() == [3, 0, 0]
 
 
+def test_a_block_printed_twice_counts_once_but_a_resume_that_repeats_it_is_a_launch():
+    records = [f"{bar(done)}\n{loss(done / 200, 500 - done)}" for done in range(50, 401, 50)]
+
+    (doubled,) = segments(*records[:4], *records[2:], SUMMARY)
+    resumed = segments(*records[:4], "Loading the checkpoint\n", *records[2:], SUMMARY)
+
+    assert curve(doubled, "loss").at.steps.tolist() == [50, 100, 150, 200, 250, 300, 350, 400]
+    assert len(resumed) == 2
+
+
 def test_ms_swift_states_its_step_and_time():
     (segment,) = segments(loss("0.1, 'global_step/max_steps': '5/50', 'elapsed_time': '1h 2m 3s'"))
 

@@ -51,6 +51,9 @@ def read(log: LogFile) -> Reading:
     records, all_bars, all_closing = (pl.concat(tables, how="diagonal_relaxed") for tables in zip(*found, strict=True))
     if records.is_empty():
         return Reading()
+    if (is_copy := trainer_dicts.printed_again(records)).any():
+        following = np.searchsorted(floats(records[LINE]), floats(all_bars[LINE]))
+        records, all_bars = records.filter(~is_copy), all_bars.filter(~np.append(is_copy, False)[following])
     frame, banners = trainer_dicts.without_repeats(records), [line for line, text in remarks if re.search(BANNER, text)]
     starts = _launch_starts(Records.from_frame(frame), floats(frame[LINE]), banners, all_bars)
     launches = [frame[start:end] for start, end in pairwise([*starts, len(frame)])]

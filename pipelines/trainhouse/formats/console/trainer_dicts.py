@@ -12,7 +12,7 @@ from trainhouse.formats.reading.curves import LINE, TIMESTAMP
 from trainhouse.formats.reading.durations import SLOT, durations_in
 from trainhouse.formats.text.shapes import with_digits
 from trainhouse.formats.text.templates import Templates, pieces_of
-from trainhouse.interpret.motion import Mask
+from trainhouse.interpret.motion import Mask, stretches
 
 RECORD = r"""\{['"].*(?:['"]epoch['"]: |_runtime['"]: |['"]learning_rate['"]: ).*\}"""
 MEASURED = r"""['"](?:loss|eval_[^'"]*|[^'"]*_runtime|learning_rate)['"]: """
@@ -65,6 +65,19 @@ def _dictionaries(rows: pl.DataFrame) -> pl.DataFrame:
                 column = columns.setdefault(label, pl.Series(dtype=pl.Float64).extend_constant(None, len(rows)))
                 column.scatter(named.columns["row"].astype(int), values)
     return pl.DataFrame(columns)
+
+
+def printed_again(frame: pl.DataFrame) -> Mask:
+    """A block that a flush or a paste has doubled. A resume may repeat values too, but starts up in between."""
+    is_old = ~frame[TEXT_HASH].is_first_distinct().to_numpy()
+    is_copy, hashes = np.zeros(len(frame), np.bool_), frame[TEXT_HASH].to_numpy()
+    epochs, gaps = Records.from_frame(frame).counter("epoch"), np.diff(frame[LINE].to_numpy())
+    for rows in (rows for rows in stretches(is_old) if is_old[rows.start]):
+        first, last = rows.start, (rows.stop or len(frame)) - 1
+        repeats_the_end = hashes[last] == hashes[first - 1] and epochs[first] < epochs[first - 1]
+        is_rerun = hashes[first] == hashes[0]
+        is_copy[rows] = repeats_the_end and not is_rerun and gaps[first - 1] <= np.median(gaps[first:last])
+    return is_copy
 
 
 def without_repeats(frame: pl.DataFrame) -> pl.DataFrame:
