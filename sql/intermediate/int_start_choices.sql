@@ -15,6 +15,8 @@ moments as (
         case
             when figure = 'started_at' and is_real_date(spans.first_timestamp) and not coalesce(epoch(moment) >= stated_start, false)
                 then 'Far from the times of the points.'
+            when figure = 'dated_at' and source_line > last_line and wall_seconds is null
+                then 'The end of a run of unknown length.'
         end as reason
     from evidence
     join segments using (run_id, segment_id)

@@ -43,6 +43,8 @@ def rows(text):
         ("03/15/2024 12:30:45 PM ", 0),
         ("2024-03-15, 12:30:45 ", 0),
         ("15.03.2024 12:30:45 ", 0),
+        ("15-03-24 12:30:45 ", 0),
+        ("15.03.24 12:30:45 ", 0),
         ("24-03-15 12:30:45.250 - INFO: ", 0.25),
         ("Fri, 15 Mar 2024 12:30:45 train.py INFO ", 0),
         ("[Fri Mar 15 12:30:45 CET 2024] ", 0),
@@ -104,6 +106,8 @@ def test_the_start_of_a_message_is_not_a_logger_name(prefix, message):
         ("[23:59:50]", "[00:00:10]"),
         ("I1231 23:59:50.000000 7 a.py:1]", "I0101 00:00:10.000000 7 a.py:1]"),
         ("702.5s\t103\t", "722.5s\t104\t"),
+        ("05.10.23 10:00:00", "05.10.23 10:00:20"),  # nor where the day may come first or second
+        ("05-10-2023 10:00:00", "05-10-2023 10:00:20"),
         ("03/15 11:59:50 PM", "03/16 12:00:10 AM"),
     ],
 )
@@ -118,6 +122,12 @@ def test_day_and_month_are_ordered_so_that_days_follow_each_other():
     times = rows("01/03/2024 23:00:00 a\n02/03/2024 01:00:00 b\n")["time"]
 
     assert [moment(time) for time in times] == [datetime(2024, 3, 1, 23), datetime(2024, 3, 2, 1)]
+
+
+def test_another_loggers_full_date_settles_the_order_of_day_and_month():
+    times = rows("2023-05-10 09:00:00 a\n" + "05.10.23 10:00:00 b\n" * 2)["time"]
+
+    assert moment(times[-1]) == datetime(2023, 5, 10, 10)
 
 
 @pytest.mark.parametrize("space", [" ", "\xa0"])

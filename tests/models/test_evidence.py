@@ -126,6 +126,7 @@ CASES = {
         "a date after the last point": (
             log(says("dated_at", START, line=11), timer=360, last_line=10), START - timedelta(hours=1), None
         ),
+        "the end of an untimed run": (log(says("dated_at", START, line=11), last_line=10), None, None),
         "a start in 1970": (log(says("started_at", START.replace(year=1970))), None, None),
     },
     "accelerator": {

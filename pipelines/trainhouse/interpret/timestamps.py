@@ -56,7 +56,8 @@ def drop_stray_times(segment: Segment) -> None:
 def _are_strays(times: Floats) -> Mask:
     """Lone wrong readings: out of order with both neighbours, or far from all the others."""
     is_stray = np.zeros(len(times), bool)
-    if len(times) < 3 or not np.fmax.reduce(times) - np.fmin.reduce(times) > STRAY_SECONDS:
+    span = np.fmax.reduce(times) - np.fmin.reduce(times) if len(times) > 2 else 0
+    if not span > STRAY_SECONDS:
         return is_stray
     gaps = np.diff(times)
     around = gaps[:-1] + gaps[1:]
@@ -64,7 +65,7 @@ def _are_strays(times: Floats) -> Mask:
     is_stray[0] = gaps[0] < -STRAY_SECONDS and not is_stray[1]
     is_late = len(times) >= FEWEST_TO_SET_A_PACE and gaps[-1] > max(LATE_SECONDS, LATE_OVER_ANY_GAP * gaps[:-1].max())
     is_stray[-1] = (gaps[-1] < -STRAY_SECONDS and not is_stray[-2]) or is_late
-    if np.fmax.reduce(times) - np.fmin.reduce(times) > DAY:
+    if span > DAY:
         ordered = np.sort(times[~np.isnan(times)])
         limit = max(DAY, PAUSE_OVER_USUAL_GAP * (ordered[-2:][0] - ordered[:2][-1]))
         is_stray |= (times < ordered[:2][-1] - limit) | (times > ordered[-2:][0] + limit)

@@ -59,6 +59,7 @@ def test_each_candidate_is_kept_with_its_line():
         ("==== Loss (Tue Aug 18 03:11:02 2026) ====", "2026-08-18 03:11:02"),
         ("Job started on 18/08/2026 03:11", "2026-08-18 03:11:00"),
         ("Started: 03.08.2026 03:11:02", "2026-08-03 03:11:02"),
+        ("Job finished at 2026-08-18 03:11:02", "2026-08-18 03:11:02"),
         ("Date: August 18, 2026", "2026-08-18 00:00:00"),
         ("wandb: Run data is saved locally in /a/wandb/run-20260818_031102-abc", "2026-08-18 03:11:02"),
         ("Job started on 03/08/2026 03:11", "None"),

@@ -20,6 +20,7 @@ DATE = re.compile(
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule
 PRESENT = re.compile(
     r"(?i)start|launch|beg[iau]n|^\W*(?:run |log |job |training )?(?:date|time)|current|logs at|saved locally"
+    r"|(?:finish|complet|\bend)ed (?:at|on)"
     r"|开始|開始|시작|начал|inicio"
 )
 OF_SOMETHING_ELSE = re.compile(

@@ -71,7 +71,7 @@ def _edges(lines: list[Line]) -> Iterator[Edge]:
         if seconds is None:
             continue
         clock = "".join(ZONE.findall(date[0] if date else "")) if date or not found else None
-        if START.fullmatch(label) or END.fullmatch(label):
-            yield Edge(line.number, bool(START.fullmatch(label)), seconds, clock)
+        if (opens := bool(START.fullmatch(label))) or END.fullmatch(label):
+            yield Edge(line.number, opens, seconds, clock)
         elif date and BARE.fullmatch(label):
             yield Edge(line.number, None, seconds, clock)

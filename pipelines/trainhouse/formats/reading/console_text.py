@@ -223,7 +223,8 @@ class Cursor:
         whole = rows["text"].str.strip_chars_start(" \t")
         rest, text, prefix = whole.str.replace(self.prefix, ""), pl.col("text"), pl.col("prefix")
         taken = pl.col("whole").str.strip_suffix(text).str.strip_chars_start()
-        taken = pl.lit(None, pl.String) if rest.equals(whole) else pl.when(text != pl.col("whole")).then(taken)
+        has_prefixes = not rest.equals(whole)
+        taken = pl.when(text != pl.col("whole")).then(taken) if has_prefixes else pl.lit(None, pl.String)
         parted = pl.LazyFrame({"line": rows["line"], "text": rest, "whole": whole})
         parted = parted.select("line", text.str.strip_chars(), prefix=taken)
         alone = pl.when(text == "").then(prefix)
@@ -231,7 +232,7 @@ class Cursor:
             parted = parted.with_columns(
                 pl.coalesce(prefix, pl.when(alone.str.contains(TIME)).then(alone).forward_fill())
             )
-        elif not rest.equals(whole):
+        elif has_prefixes:
             date = alone.str.extract(f"^({WHEN}) *$")
             parted = parted.with_columns(text=pl.coalesce(date, text), prefix=pl.when(date.is_null()).then(prefix))
         return parted.filter(text != "").collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())

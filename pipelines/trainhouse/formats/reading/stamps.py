@@ -16,6 +16,9 @@ FIELDS = (
     r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2}):(?<second>[0-9]{2}(?:[.,][0-9]+)?)"
     r"(?: (?<half>[AP])M)?(?:(?: [A-Z]{3,4})? (?<year>20[0-9]{2}))?"
 )
+# Loggers write `05/10/2023` month first and `05.10.2023` day first. These spellings are as common one way as the other.
+EITHER_ORDER = re.compile(r"\d\d?\.\d\d?\.\d\d|\d\d?-\d\d?-\d+")
+EARLIEST_SHORT_YEAR = 16  # `15-03-24` is far likelier of 2024 than of 2015
 
 
 @dataclass(frozen=True)
@@ -59,18 +62,25 @@ class Calendar:
         turned = seconds - seconds.forward_fill().shift(1).fill_null(self.last_seconds or -float("inf")) < -way_back
         if is_dated and any(_has_year(text) for text in written):
             turn_days = 0
-        days = turned.fill_null(False).cum_sum().cast(pl.Int64) * turn_days + self.days_passed
+        days = turned.fill_null(False).cum_sum().cast(pl.Int64) * turn_days + calendar.days_passed
         calendar = replace(calendar, days_passed=days[-1], last_seconds=seconds.forward_fill()[-1] or self.last_seconds)
         return _led_by(seconds + days * DAY, prefixes), calendar
 
     def _settled(self, written: list[str], stamps: pl.Series) -> Calendar:
-        """Another logger's full stamp of the first day gives the year."""
-        layout, stamp = self._likeliest_layout(written), stamps[0][:10] if written and len(stamps) else None
-        is_same_day = stamp and _midnight(stamp, "ymd", 0) == _midnight(written[0], layout, int(stamp[:4]))
-        return replace(self, layout=layout, year=int(stamp[:4]) if stamp and is_same_day else self.year)
+        """Another logger's full stamp of the first day gives the order and the year."""
+        layouts = self._likeliest_layouts(written)
+        for stamp in stamps[:1] if written else ():
+            for layout in layouts:
+                if _midnight(stamp[:10], "ymd", 0) == _midnight(written[0], layout, int(stamp[:4])):
+                    return replace(self, layout=layout, year=int(stamp[:4]))
+        if {"mdy", "dmy"} == set(layouts[:2]) and written and EITHER_ORDER.fullmatch(written[0]):
+            one, other = (_midnight(written[0], layout, self.year) for layout in layouts[:2])
+            if one and one != other:  # a clock, but no date
+                return replace(self, layout=layouts[0], days_passed=round((UNDATED_MIDNIGHT - one) / DAY))
+        return replace(self, layout=layouts[0])
 
-    def _likeliest_layout(self, written: list[str]) -> str:
-        """The reading under which all dates exist and lie closest together; of equals, the commonest in loggers."""
+    def _likeliest_layouts(self, written: list[str]) -> list[str]:
+        """The readings under which all dates exist and lie closest together, the commonest in loggers first."""
         example = written[0] if written else ""
         usual = "dmy" if "." in example else "ymd" if "-" in example else "mdy"
 
@@ -78,7 +88,8 @@ class Calendar:
             known = [day for text in written if (day := _midnight(text, layout, self.year)) is not None]
             return -len(known), max(known, default=0) - min(known, default=0)
 
-        return min((usual, "mdy", "dmy", "ymd"), key=cost)
+        costs = {layout: cost(layout) for layout in (usual, "mdy", "dmy", "ymd")}
+        return [layout for layout in costs if costs[layout] == min(costs.values())]
 
 
 def _led_by(seconds: pl.Series, prefixes: pl.Series) -> pl.Series:
@@ -99,6 +110,8 @@ def _midnight(written: str, layout: str | None, year: int) -> float | None:
     else:
         order = layout or "mdy"
         parts = dict(zip(order if len(numbers) > 2 else order.replace("y", ""), numbers, strict=False))
+    if layout == "ymd" and not name and parts.get("y", EARLIEST_SHORT_YEAR) < EARLIEST_SHORT_YEAR:
+        return None
     year = parts.get("y", year)
     try:
         return (date(year + 2000 * (year < 100), parts["m"], parts["d"]) - date(1970, 1, 1)).total_seconds()
