@@ -26,8 +26,9 @@ def test_each_epochs_bare_bar_times_its_training():
     assert (timed.values.tolist(), timed.timer.phase) == ([61, 62, 63], "train")
 
 
-def test_a_profilers_total_is_not_the_runs():
-    assert only_segment(lines("Epoch {n} loss {loss}\n") + "Self CUDA time total: 237.3ms\n").facts.wall_seconds is None
+@pytest.mark.parametrize("closing", ["Self CUDA time total: 237.3ms\n", "finished, saving took 2.5 seconds\n"])
+def test_the_time_of_other_work_is_not_the_runs(closing):
+    assert only_segment(lines("Epoch {n} loss {loss}\n") + closing).facts.wall_seconds is None
 
 
 def test_many_rows_a_second_keep_their_clock():
@@ -170,3 +171,18 @@ def test_times_of_start_up_messages_are_not_lent_to_printed_lines():
 
 def test_a_day_and_time_after_a_closing_line_is_no_duration():
     assert segment_of("epoch {n} loss {loss}\n", "Training complete. [14/05 10:11:50]\n").facts.wall_seconds is None
+
+
+def test_a_large_figure_that_only_rises_is_no_time_of_a_step():
+    text = "".join(f"step {n} loss {2 / n:.3f} time {91000 + n * n / 7:.3f}\n" for n in range(1, 12))
+
+    assert curve(only_segment(text), "time").timer is None
+
+
+def test_epochs_that_are_timed_on_two_kinds_of_line_make_one_clock():
+    plain, evaluated = "epoch {n} loss {loss} took 5{n}s\n", "epoch {n} | fit time 5{n}s | val acc {score}\n"
+    text = "".join(lines(plain if n % 3 else evaluated, [n]) for n in range(1, 8))
+
+    (timed,) = (curve for curve in only_segment(text).curves if curve.timer)
+
+    assert timed.values.tolist() == [51, 52, 53, 54, 55, 56, 57]

@@ -1,7 +1,7 @@
 """What each time in a launch measures: of which phase, and a running total, one stretch or one step."""
 
 import re
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from trainhouse.interpret.motion import NEARLY_ALL, is_constant, mostly, nearly_
 from trainhouse.interpret.passes import PASS_TIMES
 from trainhouse.interpret.statements import BAR_TIME, HELD_OUT, Mark
 from trainhouse.interpret.timestamps import DAY, of_times_of_day
-from trainhouse.records import Floats, Timer, TimerKind
+from trainhouse.records import Floats, Positions, Timer, TimerKind
 from trainhouse.vocabulary import TimeMeaning, clean_label, counter_of, kinds, understand_time
 
 # A running total's first reading is the work before it plus start-up, which rarely takes ten stretches.
@@ -19,6 +19,7 @@ MAX_START_UP_STRETCHES = 10
 # One stretch's own time may creep up a few times in a row by chance, but not this often.
 RISES_BEYOND_CHANCE = 7
 EVEN_RISES = 4  # of about the same few seconds each
+SAME_STRETCH = 0.25  # two timers of the same work differ by a smaller share
 HOUR = 3600
 PER = re.compile(r"(?i)/|per|each")
 NO_TIME = TimeMeaning(None, None, None, False)
@@ -49,7 +50,7 @@ def motion_of(seconds: Floats, work: Floats | None, meaning: TimeMeaning) -> Lit
     is_steady = nearly_all(gains > 0) and len(gains) >= RISES_BEYOND_CHANCE
     if is_steady and is_named:
         return "total"
-    if len(gains) >= EVEN_RISES and seconds[0] > HOUR and gains.min() > max(1, gains.max() / 2):
+    if seconds[0] > HOUR and (is_steady or (len(gains) >= EVEN_RISES and gains.min() > max(1, gains.max() / 2))):
         return "unclear"  # a clock that began long before, or the time of day
     is_drift = np.ptp(seconds) < seconds[0] / 20
     return "unclear" if (is_steady and not is_drift and not meaning.per) or (is_named and (gains > 0).all()) else "own"
@@ -68,6 +69,7 @@ def are_times_of_day(seconds: Floats, label: str) -> bool:
 def mark_timers(found: list[Logged]) -> None:
     """At most one inferred timer for each phase, so that no second is counted twice."""
     times = [one for one in found if one.measure.is_time and one.curve.grain != "run" and not one.statement.variant]
+    _fill_gaps(times)
     of_their_line = _times_of_their_line(times)
     candidates: dict[str, list[tuple[Logged, Timer]]] = {}
     for one in times:
@@ -85,6 +87,26 @@ def mark_timers(found: list[Logged]) -> None:
     for rivals in filter(None, candidates.values()):
         one, timer = min(rivals, key=_preference)
         one.curve.timer = None if (timer.phase, one.curve.grain) in defined else timer
+
+
+def _fill_gaps(times: list[Logged]) -> None:
+    """Epochs with an evaluation may print their time on another kind of line, and under another label."""
+    by_epoch = [one for one in times if one.curve.grain == "epoch" and one.curve.at.epochs is not None]
+    if not by_epoch:
+        return
+    main = max(by_epoch, key=lambda one: len(one.curve.values))
+    for other in by_epoch:
+        curves = (main.curve, other.curve)
+        epochs = np.concatenate([curve.at.epochs for curve in curves])
+        order, (usual, others) = epochs.argsort(), (np.median(curve.values) for curve in curves)
+        is_alike = (
+            abs(others - usual) < SAME_STRETCH * usual and main.measure.unit_seconds == other.measure.unit_seconds
+        )
+        if is_alike and (np.diff(epochs[order]) == 1).all() and (np.diff(order < len(main.curve.values))).sum() > 2:
+            places = zip(*(astuple(curve.at) for curve in curves), strict=True)
+            at = Positions(*(None if a is None or b is None else np.concatenate([a, b]) for a, b in places))
+            main.curve.values, main.curve.at = np.concatenate([c.values for c in curves])[order], at.take(order)
+            return
 
 
 def _widen_running_total(candidates: dict[str, list[tuple[Logged, Timer]]]) -> None:

@@ -18,7 +18,9 @@ from trainhouse.vocabulary import kinds, split_of, understand_time, words
 MOST_UNKNOWN_WORDS = 3
 # With fewer, a time that heads each epoch would miss too much of the run: its last epoch.
 FEWEST_LENT_TIMES = 10
-OTHER_WORK = re.compile(r"(?i)cpu|cuda|infer|predict|generat|export|load|preprocess|plot|compil")  # or a profiler's sum
+OTHER_WORK = re.compile(  # or a profiler's sum
+    r"(?i)cpu|cuda|infer|predict|generat|export|load|preprocess|plot|compil|(?:sav|writ|dump)ing(?!.*(?:total|train))"
+)
 A_WHOLE = re.compile(r"script|program|code|job|process|pipeline|main|optimi[sz]ation|model|fit(?:ting)?|successfully")
 
 

@@ -62,6 +62,8 @@ def test_each_candidate_is_kept_with_its_line():
         ("Job finished at 2026-08-18 03:11:02", "2026-08-18 03:11:02"),
         ("Date: August 18, 2026", "2026-08-18 00:00:00"),
         ("wandb: Run data is saved locally in /a/wandb/run-20260818_031102-abc", "2026-08-18 03:11:02"),
+        ("Logging to out/2026_08_18_03_11_wide", "2026-08-18 03:11:00"),
+        ("Loading out/20260818-031102/last.pt", "None"),
         ("Job started on 03/08/2026 03:11", "None"),
         ("start_date: 2021-01-01 00:00:00", "None"),
         ("Data up to 2021-01-01", "None"),

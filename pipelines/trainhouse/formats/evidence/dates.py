@@ -17,6 +17,7 @@ DATE = re.compile(
     rf"(?:(?:,? |T| at ){TIME}(?:(?:\.\d+)?[+-]\d\d:?\d\d\b)?|(?![\w/])))"
     rf"|(?<=run-){YEAR}\d{{4}}_\d{{6}}(?=-)"  # a W&B folder
 )
+STAMPED_NAME = re.compile(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)[-_T/](\d\d)[-_:.]?(\d\d)(?:[-_:.]?\d\d)?(?!\d)")
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule
 PRESENT = re.compile(
     r"(?i)start|launch|beg[iau]n|^\W*(?:run |log |job |training )?(?:date|time)|current|logs at|saved locally"
@@ -42,4 +43,11 @@ def date_stated(lines: Iterable[Line]) -> tuple[datetime, Line] | None:
             )
             if is_present and not OF_SOMETHING_ELSE.search(label) and (moment := lone_date(found[0])):
                 return moment, line
+    return None
+
+
+def date_in_name(folder: str) -> datetime | None:
+    """Of a folder that a launch names after its start. A day with no time may be a data set's."""
+    for year, _, month, day, hour, minute in STAMPED_NAME.findall(folder)[-1:]:
+        return lone_date(f"{year}-{month}-{day} {hour}:{minute}")
     return None

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from trainhouse.formats.evidence import devices
 from trainhouse.formats.evidence.arguments import lone_settings, printed_arguments
-from trainhouse.formats.evidence.dates import date_stated
+from trainhouse.formats.evidence.dates import date_in_name, date_stated
 from trainhouse.formats.evidence.excerpt import Line, text_of
 from trainhouse.formats.evidence.launch import Launch
 from trainhouse.formats.evidence.statements import COUNTS, find_statements, stated_training
 from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.reading.log_folders import log_folder
 from trainhouse.formats.reading.parameters import facts_from_parameters
 from trainhouse.interpret.timestamps import DAY
 from trainhouse.records import RunFacts, Segment
@@ -43,6 +44,7 @@ def add_facts(launch: Launch, previous: Launch | None) -> None:
         facts.note("run name", None, is_inferred=True, accelerator=named)
     job_ids = {job for _, jobs in find_statements([*head, *launch.tail], "job_id")["job_id"] for job in jobs}
     facts.offer(job_id=job_ids.pop() if len(job_ids) == 1 else None)
+    facts.offer(log_folder=log_folder((line.text for line in launch.head), segment.parameters))
     _add_times(launch, head if previous else [*head, *reversed(launch.earlier)])
     position = min(filter(None, map(int, RESUME.findall(text_of(head).lower()))), default=None)
     if position and any((launch.counter_at(name, launch.first_point) or 0) >= position for name in ("steps", "epochs")):
@@ -89,6 +91,9 @@ def _add_times(launch: Launch, head: Sequence[Line]) -> None:
         facts.note("timestamp of a line", int(point[0]), dated_at=moment(point[1]))
     elif stated := date_stated([*head, *launch.tail]):
         facts.note("date in the text", stated[1].number, is_inferred=True, dated_at=stated[0])
+    elif (folder := facts.log_folder) and (named := date_in_name(folder)):
+        number = next((line.number for line in head if folder in line.text), None)
+        facts.note("name of its output folder", number, is_inferred=True, dated_at=named)
 
 
 def is_source_code(text: str) -> bool:

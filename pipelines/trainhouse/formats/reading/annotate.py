@@ -7,7 +7,6 @@ from trainhouse.formats.evidence.incidents import add_incidents, find_reports
 from trainhouse.formats.evidence.launch import launches_of
 from trainhouse.formats.evidence.lengths import add_lengths
 from trainhouse.formats.reading.console_text import Console
-from trainhouse.formats.reading.log_folders import log_folder
 from trainhouse.records import Finding, Reading
 
 
@@ -21,8 +20,6 @@ def annotate(console: Console, reading: Reading) -> None:
     share_out(excerpt.margins, launches, [report.line.number for report in reports if report.message.ends_as])
     for previous, launch in zip([None, *launches], launches, strict=False):
         add_facts(launch, previous)
-        folder = log_folder((line.text for line in launch.head), launch.segment.parameters)
-        launch.segment.facts.offer(log_folder=folder)
     add_lengths(launches, excerpt.margins)
     add_incidents(launches, reports)
     if excerpt.first_line_left_out and reports:
