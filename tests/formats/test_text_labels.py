@@ -297,3 +297,12 @@ def test_a_long_table_of_layers_above_the_training_hides_nothing():
     layers = "| Module | Parameters |\n" + "".join(f"| block.{n}.weight | {n}00 |\n" for n in range(1, 80))
 
     assert len(curve(only_segment(layers + lines("Epoch: {n}, loss: {loss}\n")), "loss").values) == 4
+
+
+def test_the_first_batch_of_each_evaluation_is_not_its_result():
+    segment = segment_of(
+        "epoch {n} train step 0 loss {loss}\nepoch {n} train step 50 loss {loss}1\n"
+        "epoch {n} val step 0 acc: 0.25\nepoch {n} val acc_avg: {score}\n"
+    )
+
+    assert [c.label for c in segment.curves if c.split == "validation"] == ["val acc_avg"]

@@ -239,3 +239,10 @@ def test_a_start_and_an_end_around_each_epoch_do_not_time_the_launch():
     text = lines("Start time: 10:0{n}:00\nepoch {n} loss {loss}\nEnd time: 10:0{n}:50\n")
 
     assert only_segment(text).facts.wall_seconds is None
+
+
+def test_the_opening_line_parts_launches_whose_training_lines_name_no_epoch():
+    def launch(epochs):
+        return "Training set has 36 images\n" + lines("Epoch {n}\nTrain accuracy is {score}\n", epochs)
+
+    assert launch_lengths(launch([1]) + launch(range(1, 5)), "Train accuracy") == [1, 4]

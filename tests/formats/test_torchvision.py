@@ -204,3 +204,16 @@ def test_figures_beside_a_known_result_are_kept():
 
     assert curve(segment, "Rank-1").values.tolist() == [26.75, 27.75]
     assert not {"queries", "Waited"} & {found.label for found in segment.curves}
+
+
+def test_a_summary_that_counts_from_one_keeps_its_own_count():
+    text = "".join(
+        f"Epoch: [{epoch}][{batch}/20]\tTime 0.2 (0.21)\tLoss 0.{9 - epoch}1 (0.{9 - epoch}5)\n"
+        + (f"Epoch {epoch + 1} | validation loss 0.{8 - epoch}7\n" if batch else "")
+        for epoch in range(3)
+        for batch in (0, 10)
+    )
+
+    (segment,) = read_text(text)[1].segments
+
+    assert curve(segment, "validation loss").at.epochs.tolist() == [1, 2, 3]

@@ -244,7 +244,8 @@ def _count_from_one(sources: list[Statement], statements: list[Statement], conte
             source.rows[0] < second_epoch_row or epochs.max() == last + 1 or is_next_phase
         )
         has_own_count &= not any(_take_turns(source, other) for other in from_zero)
-        is_behind = defined == 0 if defined is not None else bool(from_zero) and not (only_evaluated or has_own_count)
+        is_behind = defined == 0 if defined is not None else bool(from_zero) and not only_evaluated
+        is_behind &= not (from_zero and has_own_count)
         source.columns["in_epoch"] = np.ceil(epochs) + (is_behind and not is_fractional)
         if Mark.UNPRINTED_EPOCH not in source.marks:
             source.columns["logged_epoch"] = epochs

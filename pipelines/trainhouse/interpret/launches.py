@@ -173,7 +173,7 @@ def _openings_again(counted: list[Statement], openings: Floats, resumes: Floats)
     Else it marks a resume where it follows a silence, unless it comes at even intervals, as an evaluation does.
     So does a line that speaks of resuming.
     """
-    training = [s for s in counted if s.trains and ("epoch" in s or "step" in s)]
+    training = [s for s in counted if s.trains and ("in_epoch" in s or "step" in s)]
     if len(openings) + len(resumes) < 2 or not training:
         return np.empty(0)
     records = timeline(training, "in_epoch", "step", "timestamp")

@@ -18,6 +18,19 @@ MOST_EVALUATIONS_IN_A_ROW = 4  # more lines in a row are of batches or classes
 MOST_LEADS = 120
 
 
+def without_first_batches(statements: list[Statement]) -> list[Statement]:
+    """An evaluation that is shorter than the logging interval prints only its first batch, and then its summary."""
+    held_out = [s for s in statements if s.has_results and s.is_held_out and len(s) > 1 and not s.is_restated]
+    firsts = [s for s in held_out if "step" in s and s["step"].max() <= 1]
+    summaries = [s for s in held_out if "step" not in s]
+    summed_up = [s for s in firsts if any(len(s) - 1 <= len(o) and _results(s) & _results(o) for o in summaries)]
+    return [statement for statement in statements if statement not in summed_up]
+
+
+def _results(statement: Statement) -> set[tuple[str | None, str | None]]:
+    return {(measure.quantity, measure.split) for measure in statement.measures if measure.is_result}
+
+
 def with_passes(statements: list[Statement]) -> list[Statement]:
     training = rows_of(s for s in statements if _shows_training(s))
     last_step = max((s["step"].max() for s in statements if "step" in s and not s.is_held_out), default=0)

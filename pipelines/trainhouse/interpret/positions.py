@@ -385,14 +385,16 @@ def _with_edges_apart(statement: Statement, statements: list[Statement], around:
     return statement.where(~closing) + results
 
 
-def without_next_start_up(launch: list[Statement]) -> list[Statement]:
-    """Figures that come well below the last step, as the next launch starts up, do not belong to that step."""
+def without_start_up(launch: list[Statement]) -> list[Statement]:
+    """Figures printed as a launch starts up belong to no step or epoch of the launch before."""
     last_row = max((s.rows[-1] for s in launch if s.has_results or "epoch" in s or "step" in s), default=np.inf)
-    return [
-        part
-        for s in launch
-        for part in (s.where(s.rows <= last_row + MOST_ROWS_OF_A_STEP) if s.grain == "step" else [s])
-    ]
+
+    def is_own(s: Statement) -> Mask:
+        if s.grain == "epoch" and "at_epoch" in s and not s.has_results and len(s) > 1:
+            return np.append(~(s["at_epoch"][0] > s["at_epoch"][1]), np.ones(len(s) - 1, bool))
+        return s.rows <= (last_row + MOST_ROWS_OF_A_STEP if s.grain == "step" else np.inf)
+
+    return [part for s in launch for part in s.where(is_own(s))]
 
 
 def without_opened_epoch(launch: list[Statement]) -> list[Statement]:

@@ -15,8 +15,8 @@ from trainhouse.interpret.measurements import (
     without_fillers,
     without_free_text,
 )
-from trainhouse.interpret.passes import with_passes
-from trainhouse.interpret.positions import with_positions, without_next_start_up, without_opened_epoch
+from trainhouse.interpret.passes import with_passes, without_first_batches
+from trainhouse.interpret.positions import with_positions, without_opened_epoch, without_start_up
 from trainhouse.interpret.repeats import mark_restatements, without_copies
 from trainhouse.interpret.splits import settle_bare_figures, with_splits
 from trainhouse.interpret.statements import Context, Mark, Statement
@@ -36,6 +36,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
     statements = without_free_text(list(map(without_copies, statements)))
     lend_timestamps(statements)
     mark_restatements(statements)
+    statements = without_first_batches(statements)
     drop_idle_counters(statements)
     if assign_epochs(statements, context):
         presume_results(statements)
@@ -64,7 +65,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
 
 
 def _segment(launch: list[Statement], name: str | None) -> Segment | None:
-    launch = without_opened_epoch(without_next_start_up(launch))
+    launch = without_opened_epoch(without_start_up(launch))
     if not (found := curves_of([statement for statement in launch if statement.measures])):
         return None
     mark_timers(found)

@@ -20,10 +20,10 @@ from trainhouse.settings.formats import DeclaredFormat, RecordKind
 from trainhouse.vocabulary import kinds, words
 
 LONGEST_LIST = 8
-# What a model wrote, under a heading and with no label of its own.
-GENERATED = re.compile(
+# What a model wrote, under a heading and with no label of its own; and argparse's print of the settings.
+NO_RECORD = re.compile(
     r"(?i)(?:generat(?:ed|ion)|sample|output|prompt|response|completion|prediction|translation|caption)(?: text| .)?"
-    r": +\S+ [^\W\d]+ [^:=]*"
+    r": +\S+ [^\W\d]+ [^:=]*|.{0,40}\bNamespace\(\w+=.*"
 )
 # A script's own sentence has a word or two beside those of training, and a list of figures has no `the` or `of`.
 FEWEST_UNKNOWN_WORDS_OF_PROSE, FEWEST_LINKING_WORDS_OF_PROSE = 4, 2
@@ -33,7 +33,7 @@ def statements_of(
     templates: Iterable[Template], format_: DeclaredFormat | None = None, kind: RecordKind | None = None
 ) -> Iterator[Statement]:
     for template in with_column_names([*_default_headers(format_), *templates]):
-        for tidy in tidied(template) if "line" in template.columns and not GENERATED.fullmatch(template.shape) else ():
+        for tidy in tidied(template) if "line" in template.columns and not NO_RECORD.fullmatch(template.shape) else ():
             statement = _statement(tidy, format_, kind)
             is_counted = statement.columns.keys() & {"epoch", "step", "run"}
             is_dated = "timestamp" in statement and "timestamp" not in tidy.columns
