@@ -54,7 +54,9 @@ def test_one_point_in_five_may_stray_but_not_two_in_a_row_nor_the_last(count, st
 def test_runs_that_begin_alike_are_each_compared_with_a_few():
     curves = [summary(losses(0, 10) + losses(seed, 5)) for seed in range(300)]
     columns = {name: [getattr(curve, name) for curve in curves] for name in ("point_count", "last_value", "sketch")}
-    rows = pl.DataFrame(columns | {"format": "table", "from_start": True, "curve_id": 0}).with_row_index("segment")
+    rows = pl.DataFrame(
+        columns | {"format": "table", "from_start": True, "curve_id": 0, "split": "train"}
+    ).with_row_index("segment")
 
     assert 300 <= len(lookalikes(rows)) <= 3 * 300
 

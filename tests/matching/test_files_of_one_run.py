@@ -91,6 +91,7 @@ CASES = {
     "every_hundredth": (1, {"jobs/a.log": steps(4, 1200, 100), "out/b/events.out.tfevents.1.h": events(4, 1200)}),
     "other_hundredth": (2, {"jobs/a.log": steps(5, 1200, 100), "out/b/events.out.tfevents.1.h": events(6, 1200)}),
     "stray_point": (1, {"a.log": console(with_stray(history(7)), day=2), "b.csv": table(history(7), [1])}),
+    "untrained_and_cut": (1, {"jobs/a.log": console([(0, 9, 9, 0.1), *history(161)[:-1]]), "out/b.csv": table(history(161))}),
     "edited_copy": (1, {"a.csv": table(history(8)), "b.csv": table(with_stray(history(8)))}),
     "parts_later": (2, {"a.csv": table(history(9, 12)), "b.csv": table(parted(history(9, 12), 10, 8))}),
     "parts_at_the_end": (2, {"a.log": console(history(11, 12)), "b.csv": table(parted(history(11, 12), 12, 11))}),

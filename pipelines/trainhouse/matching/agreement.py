@@ -111,7 +111,7 @@ def _placings(short: CurveSummary, long: CurveSummary) -> set[tuple[int, int]]:
     if short.point_count > 2 or abs((short.last_epoch or 0) - (long.last_epoch or short.last_epoch or 0)) <= 1:
         placings.add((spare, 1))
     if short.point_count > 2:
-        placings |= {(min(spare, 1), 1), (0, ratio), (ratio - 1, ratio)}
+        placings |= {(1, 1), (-1, 1), (0, ratio), (ratio - 1, ratio)}
     for ours, theirs in zip(short.axes, long.axes, strict=True):
         if ours and theirs and theirs[1] > theirs[0]:
             interval = (theirs[1] - theirs[0]) / max(long.point_count - 1, 1)

@@ -111,7 +111,7 @@ class Groups:
             is_result | (pl.col("sketch").list.len() > 0)
         )
         logs = self._segments.lazy().select("segment_id", "segment", "format", "from_start")
-        curves = curves.select("segment_id", "curve_id", "point_count", "last_value", "sketch")
+        curves = curves.select("segment_id", "curve_id", "split", "point_count", "last_value", "sketch")
         pairs = lookalikes(curves.join(logs, on="segment_id").collect())
         places = self._segments.select("file", "place", "state")
         one, other = places[pairs["one"]], places[pairs["other"]].select(pl.all().name.prefix("other_"))

@@ -22,7 +22,10 @@ def lookalikes(curves: pl.DataFrame) -> pl.DataFrame:
     """
     curves = curves.sort("segment", "curve_id").with_columns(from_start=pl.col("from_start").fill_null(False))
     head = [pl.col("sketch").list.get(index) for index in range(HEAD_POINTS)]
-    starts = _alike(curves.filter(pl.col("point_count") >= HEAD_POINTS).select("segment", "sketch"), head)
+    heads = curves.filter(pl.col("point_count") >= HEAD_POINTS).select("segment", "sketch")
+    # Only one of two files may have the evaluation of the untrained model.
+    later = curves.filter(pl.col("point_count") > HEAD_POINTS, pl.col("split") != "train")
+    starts = _alike(pl.concat([heads, later.select("segment", pl.col("sketch").list.slice(1))]), head)
     ends = _alike(curves.select("segment", "format", "from_start", "last_value"), [pl.col("last_value")])
     pairs = [pl.LazyFrame(schema=dict.fromkeys(("one", "other"), curves["segment"].dtype))]
     for decimals, alike in starts:
