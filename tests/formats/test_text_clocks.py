@@ -26,7 +26,9 @@ def test_each_epochs_bare_bar_times_its_training():
     assert (timed.values.tolist(), timed.timer.phase) == ([61, 62, 63], "train")
 
 
-@pytest.mark.parametrize("closing", ["Self CUDA time total: 237.3ms\n", "finished, saving took 2.5 seconds\n"])
+@pytest.mark.parametrize(
+    "closing", ["Self CUDA time total: 237.3ms\n", "finished, saving took 2.5 seconds\n", "Total decoding time: 4s\n"]
+)
 def test_the_time_of_other_work_is_not_the_runs(closing):
     assert only_segment(lines("Epoch {n} loss {loss}\n") + closing).facts.wall_seconds is None
 

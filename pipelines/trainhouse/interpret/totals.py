@@ -20,6 +20,7 @@ MOST_UNKNOWN_WORDS = 3
 FEWEST_LENT_TIMES = 10
 OTHER_WORK = re.compile(  # or a profiler's sum
     r"(?i)cpu|cuda|infer|predict|generat|export|load|preprocess|plot|compil|(?:sav|writ|dump)ing(?!.*(?:total|train))"
+    r"|\b(?:sampling|decod(?:e|ing)|render\w*|attack|extraction|wait\w*)\b(?!.*train)|(?:last|this|each) epoch"
 )
 A_WHOLE = re.compile(r"script|program|code|job|process|pipeline|main|optimi[sz]ation|model|fit(?:ting)?|successfully")
 

@@ -10,9 +10,10 @@ from trainhouse.records import RunFacts
 
 # A script's own words. These count only for a model that the product knows.
 BRANDED = re.compile(r"(?:NVIDIA|Tesla|GeForce|Quadro|TITAN|GRID|AMD Instinct|AMD Radeon|Apple) [\w .-]{1,50}")
-DEVICE_WORDS = re.compile(r"gpu|device|cuda|accelerator|hardware|using|running on|training on|显卡|设备")
+DEVICE_WORDS = re.compile(r"gpu|device|cuda|accelerator|hardware|graphics|using|running on|training on|显卡|设备")
 LABELLED = re.compile(
-    r"(?i)\b(?:gpus?|tpu|device|accelerator|hardware)(?:[ _](?:name|type|model|used|\d+))?['\"]? {0,30}[:=|] {0,30}"
+    r"(?i)\b(?:gpus?|tpu|device|accelerator|hardware|graphics card)(?:[ _](?:name|type|model|used|\d+))?"
+    r"['\"]? {0,30}[:=|] {0,30}"
     r"""['"]?(?:\d{1,4} ?[x×] ?)?((?:[a-z]+[ -]){0,3}[a-z]*\d[\w .-]{0,40})(?![\w/\\])"""
 )
 NOT_A_STATEMENT = re.compile(
