@@ -5,7 +5,7 @@ import sys
 
 
 def main(logs: str, lake_folder: str) -> None:
-    gc.set_threshold(100_000, 20, 100)  # as the command line does, before its imports
+    gc.set_threshold(100_000, 20, 100)  # the command line too collects seldom, from before its imports
     from trainhouse.ingest.executors import default_workers
     from trainhouse.ingest.listing import list_paths
     from trainhouse.ingest.update import update_lake

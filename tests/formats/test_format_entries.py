@@ -136,3 +136,17 @@ def test_the_documented_plug_in_is_found_by_its_entry_point_and_reads(tmp_path, 
     (segment,) = format_.read(LogFile.from_bytes(b"acme it=1 cost=0.9\nacme it=2 cost=0.7\n")).segments
 
     assert (role(curve(segment, "cost")), curve(segment, "cost").at.steps.tolist()) == ("train_loss", [1, 2])
+
+
+def test_evaluations_with_a_running_clock_stand_beside_other_lines_that_count_epochs():
+    toml = """
+    [[format]]
+    name = "scored"
+    records = [{ match = "^scored", split = "validation", grain = "epoch" }, ""]
+    fields = { clock = { timer = "cumulative" } }
+    """
+    text = "".join(f"epoch {n} loss 0.{9 - n}5\nscored epoch {n} acc 0.{n}5 clock {n}0.5\n" for n in (1, 2, 3))
+
+    (segment,) = read(textwrap.dedent(toml), text)
+
+    assert [curve(segment, label).at.epochs.tolist() for label in ("loss", "acc")] == [[1, 2, 3]] * 2

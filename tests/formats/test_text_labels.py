@@ -306,3 +306,7 @@ def test_the_first_batch_of_each_evaluation_is_not_its_result():
     )
 
     assert [c.label for c in segment.curves if c.split == "validation"] == ["val acc_avg"]
+
+
+def test_using_time_is_the_whole_time():
+    assert curve(segment_of("epoch {n}: loss {loss}, using time 3{loss}s\n"), "using time").timer.phase == "total"

@@ -28,8 +28,10 @@ MOST_CLOSING_FIGURES = 5  # a lone line with `epochs` and more numbers than this
 
 def assign_epochs(statements: list[Statement], context: Context) -> bool:
     """Add `in_epoch` and `block`, if anything counts epochs."""
-    for statement in statements:
-        _place_by_clock(statement, context)
+    numbered = [statement for statement in statements if "epoch" in statement]
+    if context.format and context.format.first_epoch is None and all(_running_clock(s) is not None for s in numbered):
+        for statement in numbered:
+            _place_by_clock(statement)
     if any("at_epoch" in statement for statement in statements):
         return False
     _nest_in_rounds(statements)
@@ -70,15 +72,17 @@ def _keep_broken_off_epochs(statement: Statement) -> None:
             epochs[first:end], blocks[first:end] = epochs[first - 1] + 1, blocks[first] - 0.5
 
 
-def _place_by_clock(statement: Statement, context: Context) -> None:
+def _running_clock(statement: Statement) -> Floats | None:
+    clocks = (values for m, values in statement.measures.items() if m.definition.timer == "cumulative")
+    return next(clocks, None) if statement.defined_grain == "epoch" and statement.is_held_out else None
+
+
+def _place_by_clock(statement: Statement) -> None:
     """Evaluations with a running clock, and epochs that may be rounded or count from either 0 or 1.
 
     An epoch 0 that took next to no time is the untrained model. Of rows with one number, the last closes that epoch.
     """
-    clock = next((values for m, values in statement.measures.items() if m.definition.timer == "cumulative"), None)
-    is_open = context.format and context.format.first_epoch is None and statement.defined_grain == "epoch"
-    if clock is None or not (is_open and statement.is_held_out and "epoch" in statement):
-        return
+    clock = np.asarray(_running_clock(statement))
     epochs = statement.columns["logged_epoch"] = statement.columns.pop("epoch")
     if epochs[0] == 0 and is_whole(epochs):
         epochs = epochs + (len(epochs) == 1 or clock[0] > np.nanmin(np.diff(clock)) / stride(epochs) / 2)
