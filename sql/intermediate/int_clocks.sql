@@ -36,7 +36,10 @@ timers as (
         seconds - first_seconds as at_least,  -- the first reading may hold any start-up
         seconds / coalesce(
             positive(curves.last_step) / positive(segments.last_step), positive(curves.last_epoch) / positive(segments.last_epoch), 1
-        ) as at_most
+        ) as at_most,
+        curves.point_count > 2 and greatest(
+            positive(curves.last_step) / positive(segments.last_step), positive(curves.last_epoch) / positive(segments.last_epoch)
+        ) < 0.5 as breaks_off  -- before half of the work
     from curves
     join timer_sums using (curve_id)
     join series using (run_id, series_id)
@@ -164,12 +167,12 @@ clocks as (
 )
 
 select
-    clocks.* replace (
+    clocks.* exclude (breaks_off) replace (
         to_microsecond(seconds) as seconds,
         coalesce(is_inferred, false) as is_inferred,
         case when not (is_partial or covers_less) then at_most end as at_most
     ),
-    reach.* exclude (run_id, segment_id)
+    reach.* exclude (run_id, segment_id) replace (is_partial or coalesce(breaks_off, false) as is_partial)
 from clocks
 join reach using (run_id, segment_id)
 where seconds > 0 and isfinite(seconds)

@@ -188,3 +188,19 @@ def test_epochs_that_are_timed_on_two_kinds_of_line_make_one_clock():
     (timed,) = (curve for curve in only_segment(text).curves if curve.timer)
 
     assert timed.values.tolist() == [51, 52, 53, 54, 55, 56, 57]
+
+
+@pytest.mark.parametrize(
+    "layout", ["Training: 9%|█| {n}/12 [{time}<{left}, 1.5s/it]\nstep {n} loss", "step {n} time {time} loss"]
+)
+def test_a_running_clock_goes_on_past_the_hour(layout):
+    def clock(minutes):
+        return f"{minutes // 60}:{minutes % 60:02}:00".removeprefix("0:")
+
+    text = "".join(
+        f"{layout} {2 / n:.3f}\n".format(n=n, time=clock(14 * n), left=clock(168 - 14 * n)) for n in range(1, 13)
+    )
+
+    (timed,) = (curve for curve in only_segment(text).curves if curve.timer)
+
+    assert timed.values.tolist() == [840 * n for n in range(1, 13)]

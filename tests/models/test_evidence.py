@@ -53,6 +53,12 @@ def with_stray(index, offset):
     return log(stamps=[offset if at == index else 100 * epoch for at, epoch in enumerate(EPOCHS)])
 
 
+def with_short_timer():
+    tables = log(timer=100)
+    tables["run_curves"][-1]["last_epoch"] = 4
+    return tables
+
+
 def resumed(first, second):
     second["run_series"] = []
     return {name: first[name] + second[name] for name in first}
@@ -114,6 +120,7 @@ CASES = {
     },
     "time_coverage": {
         "a defined clock shows more": (log(total(1000), timer=100, stamps=9000), "partial", CONFLICT),
+        "a timer that breaks off early": (with_short_timer(), "partial", None),
         "an inferred clock shows more": (log(total(90000), timer=100), "whole", CONFLICT),
     },
     "started_at": {

@@ -61,6 +61,9 @@ def are_times_of_day(seconds: Floats, label: str) -> bool:
     meaning, times = understand_time(label), of_times_of_day(seconds)
     if meaning is None:
         return True
+    # A running clock gains a field at the hour, so its later readings arrive here without the earlier ones.
+    if BAR_TIME in label or (len(seconds) > 1 and 0 <= seconds[0] - HOUR <= seconds[1] - seconds[0]):
+        return False
     in_order = len(seconds) > 1 and seconds[0] > HOUR and seconds.max() < DAY and bool((np.diff(times) > 0).all())
     is_named = meaning.sounds_cumulative or meaning.per is not None
     return in_order and not is_named and motion_of(seconds, None, meaning) != "total"
