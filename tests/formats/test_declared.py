@@ -1,6 +1,7 @@
 import pytest
 
 from building import build, query, write_files
+from samples import curve, read_text
 from trainhouse.errors import TrainhouseError
 from trainhouse.formats.declared.reader import declared_format
 from trainhouse.formats.reading.logfile import LogFile
@@ -119,3 +120,11 @@ def test_settings_take_effect_at_the_next_build_though_no_log_changed(tmp_path):
         ("val_loss", 0.61),
     ]
     assert query(warehouse, "select wall_seconds from dim_run where format = 'rig'") == [(7200,)]
+
+
+def test_a_log_resumed_in_its_second_epoch_still_counts_from_zero():
+    record = "[sr_x4..][epoch:  {}, iter:     {}, lr:(2.000e-04,)] l_pix: 0.0{}\n"
+    text = "Resuming training from epoch: 1, iter: 200.\n"
+    text += "".join(record.format((n - 1) // 2, 100 * n, 9 - n) for n in range(3, 7))
+
+    assert curve(read_text(text)[1].segments[0], "l_pix").at.epochs[-1] == 3

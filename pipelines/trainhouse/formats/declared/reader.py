@@ -32,7 +32,7 @@ from trainhouse.records import Reading, Segment
 from trainhouse.settings.formats import DeclaredFormat, is_named
 from trainhouse.settings.patterns import SHIPPED, group_names
 
-RESUMES = r"(?i)\bresum(?:e|ed|ing)\b.*(?:checkpoint|epoch [0-9])|loaded checkpoint"
+RESUMES = r"(?i)\bresum(?:e|ed|ing)\b.*(?:checkpoint|epoch:? [0-9])|loaded checkpoint"
 Amend = Callable[[Segment, Remarks], None]
 """Adds to a launch what only code can decide."""
 
