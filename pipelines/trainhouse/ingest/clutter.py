@@ -14,7 +14,7 @@ import polars as pl
 
 from trainhouse.formats.declared.reader import shipped
 from trainhouse.formats.evidence.messages import CUES
-from trainhouse.formats.inferred.bare_numbers import NAME
+from trainhouse.formats.inferred.file_labels import NAME
 from trainhouse.formats.reading.logfile import HEAD_BYTES
 from trainhouse.formats.text.documents import is_authored
 from trainhouse.formats.trackers.mlflow_files import RUN_FILE

@@ -1,11 +1,12 @@
 """Numbers with no words, as `np.savetxt` leaves them, in a file whose name says what they are: `train_loss.txt`."""
 
 import re
-from itertools import takewhile
+from itertools import accumulate, pairwise, takewhile
 
 import numpy as np
 
 from trainhouse import limits
+from trainhouse.formats.inferred.file_labels import label_of_file
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
@@ -13,35 +14,28 @@ from trainhouse.interpret.fields import merged, statement_of
 from trainhouse.interpret.motion import is_whole
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.statements import Context, Field, Mark, Statement
+from trainhouse.interpret.timestamps import unix_seconds
 from trainhouse.records import Floats, Reading
-from trainhouse.vocabulary import kinds, words
+from trainhouse.vocabulary import counter_word, kinds
 
-NAME = re.compile(r"(?i)(?:loss|acc|reward)[^/]*\.(?:txt|csv|tsv|log|dat|json)(?:\.\w{2,3})?$")
 TITLE = r"(?:[^\d\n]+\n\s*\n)?"  # with no empty row below it, it is a table's header
 ONLY_NUMBERS = re.compile(rf"{TITLE}(?:{NUMBER}|tensor|[\s,;()\[\]])*+")
+# As `[[step, value], ...]`, or with a Unix time in front as TensorBoard exports it.
+POINT = re.compile(rf"[\[(]\s*(?:\d{{10}}[.\d]*,\s*)?\d+,\s*(?:{NUMBER})\s*[\])]")
+UNNAMED_COLUMNS = re.compile(r",?0(?:,1(?:,2(?:,3)?)?)?\r?\n")  # the header of a data frame made from lists
 MOST_COLUMNS = 8  # more numbers on a lone line are a list, and on several lines those of samples or classes
 FEWEST_POINTS = 5
 MOST_BYTES = 16 * limits.MIB
 
 
-def label_in(file_name: str) -> str | None:
-    """The words for a split, a counter and the one quantity: `val acc` of `resnet18_val_acc_log.txt`."""
-    said = [word for word in words(file_name.partition(".")[0]) if word.group in ("split", "quantity", "counter")]
-    label = " ".join(word.text for word in said if word.kind != "run")
-    is_over_others = re.search(r"(?i)class|sample|image|fold|seed", file_name)
-    return label if NAME.search(file_name) and len(kinds(label, "quantity")) == 1 and not is_over_others else None
-
-
 def recognises(log: LogFile) -> bool:
-    return log.size < MOST_BYTES and bool(label_in(log.name) and ONLY_NUMBERS.fullmatch(log.head_text.rstrip("e+-")))
+    return log.size < MOST_BYTES and bool(
+        label_of_file(log.location) and ONLY_NUMBERS.fullmatch(log.head_text.rstrip("e+-"))
+    )
 
 
 def read(log: LogFile) -> Reading:
-    label = label_in(log.name) or ""
-    lines = (re.findall(NUMBER, line) if ONLY_NUMBERS.fullmatch(line) else [] for line in log.text().splitlines())
-    rows = [(line, row) for line, row in enumerate(lines, start=1) if row]
-    if len(rows) == 1:
-        rows = [(rows[0][0], [number]) for number in rows[0][1]]
+    label, rows = label_of_file(log.location) or "", _rows(log.text())
     by_width: dict[int, list[list[float]]] = {}
     for index, (line, row) in enumerate(rows):
         by_width.setdefault(len(row), []).append([index, line, *map(float, row)])
@@ -53,13 +47,33 @@ def read(log: LogFile) -> Reading:
     )
 
 
+def _rows(text: str) -> list[tuple[int, list[str]]]:
+    """The numbers of each point, with its line."""
+    if len(points := list(POINT.finditer(text))) >= FEWEST_POINTS:
+        starts = [0, *(point.start() for point in points)]
+        lines = accumulate(text.count("\n", *between) for between in pairwise(starts))
+        return [(line + 1, re.findall(NUMBER, point[0])) for line, point in zip(lines, points, strict=True)]
+    numbers = (re.findall(NUMBER, line) if ONLY_NUMBERS.fullmatch(line) else [] for line in text.splitlines())
+    rows = [(line, row) for line, row in enumerate(numbers, start=1) if row]
+    if UNNAMED_COLUMNS.match(text) and all("." in row[-1] for _, row in rows[1:FEWEST_POINTS]):
+        return rows[1:]
+    return [(rows[0][0], [number]) for number in rows[0][1]] if len(rows) == 1 else rows
+
+
 def _statement(label: str, columns: list[Floats]) -> Statement:
     """Whole numbers in front count. Without them a row is an epoch only if the name says so."""
     row, line, *numbers = columns
+    places = {"row": row, "line": line}
+    if len(numbers) > 1 and (seconds := unix_seconds(numbers[0])) is not None:
+        places["timestamp"], numbers = seconds, numbers[1:]
     counters = list(takewhile(is_whole, numbers[:-1]))
     names = [label, *(f"{label} ({number})" for number in range(2, MOST_COLUMNS + 1))]
-    fields = [Field("", values) for values in counters] + list(map(Field, names, numbers[len(counters) :]))
-    statement = statement_of(fields, {"row": row, "line": line}, "", "")
+    # A lone count is named, or beside held-out figures it would pass for that of an evaluation's batches.
+    counted = "" if len(counters) != 1 else "epoch" if "epoch" in kinds(label, "counter") else "step"
+    fields = [Field(counted, values, counter=counter_word(counted)) for values in counters] + list(
+        map(Field, names, numbers[len(counters) :])
+    )
+    statement = statement_of(fields, places, "", "")
     if not counters and "epoch" in kinds(label, "counter"):
         statement.columns["epoch"] = np.arange(1.0, len(row) + 1)
         statement.marks |= Mark.UNPRINTED_EPOCH

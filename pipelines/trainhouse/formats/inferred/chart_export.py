@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from trainhouse.formats.inferred.file_labels import label_in
 from trainhouse.formats.reading.curves import LINE
 
 TENSORBOARD_COLUMNS = ["wall time", "step", "value"]
@@ -13,8 +14,10 @@ WANDB_COLUMN = re.compile(r"(?P<run>.+) - (?P<metric>.+?)(?P<bound>__MIN|__MAX)?
 
 def tensorboard_tag(names: list[str], file_name: str) -> str | None:
     """TensorBoard heads the values `Value`, and names the curve in the file's name only."""
-    found = [name.lower() for name in names] == TENSORBOARD_COLUMNS and TAG_IN_FILE_NAME.search(file_name)
-    return found["tag"] if found and found["tag"] not in (*names, LINE) else None
+    if [name.lower() for name in names] != TENSORBOARD_COLUMNS:
+        return None
+    tag = found["tag"] if (found := TAG_IN_FILE_NAME.search(file_name)) else label_in(file_name)
+    return None if tag in (*names, LINE) else tag
 
 
 def with_wandb_runs_in_rows(cells: pl.DataFrame) -> pl.DataFrame:

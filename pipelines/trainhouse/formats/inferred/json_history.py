@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from trainhouse import limits
+from trainhouse.formats.inferred.file_labels import label_of_file, labels_by_file
 from trainhouse.formats.inferred.json_curves import history_segments
 from trainhouse.formats.inferred.json_search import History, find_histories
 from trainhouse.formats.inferred.json_shapes import Path
@@ -29,6 +30,7 @@ from trainhouse.records import Curve, Floats, Positions, Reading, Segment, Split
 from trainhouse.vocabulary import clean_label, counter_of, kinds, understand, understand_time
 
 COLUMN_NAMES = re.compile(r'"columns"\s*:\s*\[')
+NUMBERED_VALUES = re.compile(r'\{(?:\s*"\d+": ?[-\d.e]+,){5}')
 LARGE_BYTES = 4 * limits.MIB
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
 START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
@@ -40,11 +42,19 @@ def recognises(log: LogFile) -> bool:
     if not looks_like_json(log):
         return False
     keys = log.parsed(first_keys)
-    if COLUMN_NAMES.search(log.head_text) or any(map(_is_of_training, keys)):
+    if COLUMN_NAMES.search(log.head_text) or any(map(_is_of_training, keys)) or _label_by_name(log):
         return True
     # A data set has scores too, so a large file must show a history in its first records.
     names_a_measure = any(understand(key).quantity for key in keys)
     return names_a_measure and (log.size < LARGE_BYTES or bool(_read(LogFile.from_bytes(log.head))))
+
+
+def _label_by_name(log: LogFile) -> str:
+    """What `losses.json` holds, if its keys are only splits or counts."""
+    keys = log.parsed(first_keys)
+    label = label_of_file(log.location) or ""
+    is_unnamed = labels_by_file(keys, log.location) or (label and NUMBERED_VALUES.match(log.head_text))
+    return label if is_unnamed else ""
 
 
 def _is_of_training(key: str) -> bool:
@@ -59,7 +69,7 @@ def _read(log: LogFile) -> Reading:
     document = long_json_lines(log) or json_document(log)
     if not document:
         return Reading()
-    histories = find_histories(document.value)
+    histories = find_histories(document.value, prefix=_label_by_name(log))
     found = (_launches(history, document, len(histories) > 1, split_of_path(log.location)) for history in histories)
     runs = _without_repeats(list(filter(None, found)))
     for before, launches in pairwise(runs):

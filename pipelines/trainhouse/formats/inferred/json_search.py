@@ -65,8 +65,8 @@ class History:
         return set(filter(is_quantity, labels))
 
 
-def find_histories(value: Any, path: Path = ()) -> list[History]:
-    return [history for history in _search(value, path, "") if history.is_evident]
+def find_histories(value: Any, path: Path = (), prefix: str = "") -> list[History]:
+    return [history for history in _search(value, path, prefix) if history.is_evident]
 
 
 def _search(value: Any, path: Path, prefix: str) -> list[History]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from trainhouse.formats.inferred.chart_export import tensorboard_tag, with_wandb_runs_in_rows
 from trainhouse.formats.inferred.columns import read_records
+from trainhouse.formats.inferred.file_labels import labels_by_file
 from trainhouse.formats.json_files.record_columns import Records
 from trainhouse.formats.json_files.trainer_records import trainer_segments
 from trainhouse.formats.reading.annotate import annotate
@@ -28,7 +29,13 @@ def recognises(log: LogFile) -> bool:
     head = table_head(log)
     if head is None or not head.rows:
         return False
-    return may_be_a_history([*head.names, tensorboard_tag(head.names, log.name) or ""])
+    return may_be_a_history([*head.names, *_labels(head.names, log).values()])
+
+
+def _labels(names: list[str], log: LogFile) -> dict[str, str]:
+    """For the columns that only the file's name explains."""
+    tag = tensorboard_tag(names, log.name)
+    return {names[-1]: tag} if tag else labels_by_file(names, log.location)
 
 
 def read(log: LogFile) -> Reading:
@@ -46,8 +53,7 @@ def _segments(table: Table, log: LogFile) -> list[Segment]:
         # Hugging Face's `log_history`, saved through a data frame.
         numbers = (parse_numbers(cells[name], cells[LINE], mark) for name in table.names)
         return trainer_segments(Records.from_frame(pl.DataFrame([cells[LINE], *numbers])))
-    if tag := tensorboard_tag(table.names, log.name):
-        cells = cells.rename({table.names[-1]: tag})
+    cells = cells.rename(_labels(table.names, log))
     return read_records(with_wandb_runs_in_rows(cells), Context(split=split_of_path(log.location)), mark)
 
 

@@ -1,0 +1,46 @@
+"""What a file's name says of figures that the file itself does not name: `epoch,train,val` in `loss.csv`."""
+
+import re
+
+from trainhouse.vocabulary import counter_of, kinds, understand, words
+
+# The name says what it holds, or its folder does and says nothing else.
+NAME = re.compile(
+    r"(?i)(?:loss|acc|reward|/(?:loss(?:es)?|acc(?:s|urac(?:y|ies))?|rewards?)/)[^/]*"
+    r"\.(?:txt|csv|tsv|log|dat|json)(?:\.\w{2,3})?$"
+)
+OVER_OTHERS = re.compile(r"(?i)class|sample|image|(?:fold|seed)(?![-_ ]?\d)")  # `fold2` is one, `folds` a list of them
+RATE_SETTING = re.compile(r"(?i)(?<![a-z])(?:lr|learning_?rate)[-_=]?(?=\d)")
+ANY_VALUE = re.compile(r"(?i)values?|y")
+
+
+def label_in(name: str) -> str | None:
+    """The words for a split, a counter and the one quantity: `val acc` of `resnet18_val_acc_log.txt`."""
+    stem = re.sub(r"(?:\.[A-Za-z]\w{1,3}){1,2}$", "", RATE_SETTING.sub("", name))
+    said = (word for word in words(stem) if word.group in ("split", "quantity", "counter") and word.kind != "run")
+    label = " ".join(dict.fromkeys(word.text for word in said))
+    return label if len(kinds(label, "quantity")) == 1 and not OVER_OTHERS.search(name) else None
+
+
+def label_of_file(location: str) -> str | None:
+    """Only of a loss, an accuracy or a reward: other scores are as often listed for each sample."""
+    if not NAME.search(location):
+        return None
+    *_, folder, name = ["", *location.split("/")]
+    return label_in(name if NAME.search(name) else f"{folder} {name}")
+
+
+def labels_by_file(names: list[str], location: str) -> dict[str, str]:
+    """Of the columns or keys that are only a split or `value`, where no other names a quantity."""
+    label = label_of_file(location)
+    if not label or any(understand(name).quantity for name in names):
+        return {}
+    splits = [name for name in names if _is_only_a_split(name)]
+    quantity = next(word.text for word in words(label) if word.group == "quantity")
+    values = [name for name in names if ANY_VALUE.fullmatch(name)]
+    return {name: f"{name} {quantity}" for name in splits} or dict.fromkeys(values[:1], label)
+
+
+def _is_only_a_split(name: str) -> bool:
+    meaning = understand(name)
+    return meaning.split is not None and not meaning.extra_words and not counter_of(name) and not kinds(name, "time")
