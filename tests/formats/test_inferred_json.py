@@ -190,3 +190,21 @@ def test_results_under_a_runs_name_elsewhere_give_its_time():
     history = {"full": {"train_loss": [0.9, 0.7, 0.6]}, "lora": {"train_loss": [1.1, 0.8, 0.75]}}
 
     assert [t.facts.wall_seconds for t in runs({"results": results, "history": history})] == [176.5, 129.25]
+
+
+def test_a_list_may_have_a_counter_of_its_own():
+    pickled = [{"py/object": "numpy.float64", "value": value} for value in (0.5, 0.25)]
+    history = {"loss": [0.9, 0.7, 0.6], "loss_T": [40, 85, 120], "val_loss": pickled, "val_loss_steps": [60, 120]}
+    (segment,) = read_text(json.dumps(history))[1].segments
+
+    assert {one.label: one.at.steps.tolist() for one in segment.curves} == {
+        "loss": [40, 85, 120],
+        "val_loss": [60, 120],
+    }
+
+
+@pytest.mark.parametrize("written", ["20260302_101500", "2026-03-02T10:15:00", "2026-03-02_10-15-00", 1772446500])
+def test_a_history_is_dated_by_its_timestamp(written):
+    (segment,) = read_text(json.dumps({"timestamp": written, "train_loss": [0.9, 0.7, 0.6]}))[1].segments
+
+    assert str(segment.facts.dated_at) == "2026-03-02 10:15:00"

@@ -70,6 +70,10 @@ def trainer_lines(seed, first, last):
     return "".join(f"step {10 * n} train loss {losses(seed, n)[-1]:.4f}\n" for n in range(first, last + 1))
 
 
+def scores(seed, epochs):
+    return event_file(*((100 * n, {"val/loss": loss}) for n, loss in enumerate(losses(seed, epochs), 1)))
+
+
 def iterations(seed, count):
     return "iter\tLogloss\n" + "".join(f"{n}\t{loss}\n" for n, loss in enumerate(losses(seed, count)))
 
@@ -188,6 +192,19 @@ CASES = {
     "resumes_its_like": (2, launch("version_0", 154, 1, 10) | launch("version_1", 155, 1, 10, lr=0.5) | launch("version_2", 156, 11, 20, lr=0.5)),
     "arm_without_its_start": (2, {"lr0.1.csv": epoch_table(157, 1, 20), "lr0.01.csv": epoch_table(158, 9, 20)}),
     "other_fold": (2, {"fold1.csv": epoch_table(159, 1, 10), "fold2.csv": epoch_table(160, 11, 20)}),
+    "two_streams": (1, {"stdout.log": console(history(162)), "stderr.log": console(history(163))}),
+    "large_values": (1, {
+        "a.log": "".join(f"Epoch {n} val loss {12345.678 * loss:.5f}\n" for n, loss in enumerate(losses(164, 6), 1)),
+        "x/y/events.out.tfevents.1.h": event_file(*((n, {"val/loss": 12345.678 * loss}) for n, loss in enumerate(losses(164, 6)))),
+    }),
+    "tracker_below": (1, {"log.csv": table(history(165), [1]), "wide/events.out.tfevents.1.h": scores(166, 8)}),
+    "longer_below": (2, {"log.csv": table(history(167), [1]), "wide/events.out.tfevents.1.h": scores(168, 12)}),
+    "trackers_below": (3, {"log.csv": table(history(169), [1]), **{f"net{n}/events.out.tfevents.1.h": scores(170 + n, 8) for n in (0, 1)}}),
+    "sacred_folder": (1, {
+        "3/run.json": json.dumps({"artifacts": [], "command": "main"}),
+        "3/cout.txt": console(history(172)),
+        "3/info.json": json.dumps({"val_loss": losses(173, 8)}),
+    }),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

@@ -58,11 +58,13 @@ def is_configuration(source: Source) -> bool:
     return source.format == "hyperparameters" and not REPORT_NAME.search(posixpath.basename(source.location))
 
 
-def note_configurations(logs: list[StoredSegment], sidecars: list[StoredSegment]) -> None:
+def note_own_folders(logs: list[StoredSegment], sidecars: list[StoredSegment]) -> None:
     """Before runs are known, only the settings in a folder that was made for one launch are surely a log's own."""
+    run_folders = {sidecar["group"] for sidecar in sidecars if sidecar.format == "sacred"}
     present = (sidecar for sidecar in sidecars if sidecar.source.is_present and is_configuration(sidecar.source))
     by_folder = grouped(present, lambda sidecar: sidecar["group"])
     for log in logs:
+        log.run_folder = log.folder if log.folder in run_folders else None
         log.configurations = by_folder.get(log.group, []) if LAUNCH_FOLDER.search(log.group) else []
 
 

@@ -13,7 +13,7 @@ from trainhouse.matching.configurations import home_folders
 from trainhouse.matching.file_history import opening_sought, openings_held
 from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above
 from trainhouse.matching.same_launch import without_rank
-from trainhouse.matching.same_place import MONITOR, folders_meant, place_of
+from trainhouse.matching.same_place import MONITOR, folders_meant, folders_over_tracker, place_of
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.settings.scope import SettingsTree, matches
 
@@ -52,6 +52,7 @@ def _held(segment: StoredSegment) -> Iterator[Key]:
     if not segment["is_sidecar"]:
         yield from (("below", folder) for folder in folders_above(segment.folder, root=""))
         yield from (("home", folder) for folder in home_folders(segment))
+        yield from (("over tracker", folder) for folder in folders_over_tracker(segment))
         yield from (("opening", opening) for opening in openings_held(segment))
         yield "launches", LAUNCH_FOLDER.sub("", segment.group)
 
@@ -71,6 +72,7 @@ def _sought(segment: StoredSegment, tree: SettingsTree) -> Iterator[Key]:
     yield "content", source.content_hash
     if segment.curves:
         yield "place", place_of(segment)
+        yield "over tracker", segment.folder
     if not segment["from_start"]:
         yield "launches", LAUNCH_FOLDER.sub("", segment.group)
     if segment["owns"]:

@@ -11,6 +11,7 @@ from trainhouse.matching.agreement import FEWEST_DECIMALS
 
 HEAD_POINTS = 3
 MOST_DECIMALS = 6  # as much as a 32-bit float keeps of a loss
+MOST_DIGITS = 6  # and of a large one
 # Sorting puts a copy right beside its original, unless files with the very same values come between.
 NEIGHBOURS = 3
 
@@ -29,7 +30,7 @@ def lookalikes(curves: pl.DataFrame) -> pl.DataFrame:
     ends = _alike(curves.select("segment", "format", "from_start", "last_value"), [pl.col("last_value")])
     pairs = [pl.LazyFrame(schema=dict.fromkeys(("one", "other"), curves["segment"].dtype))]
     for decimals, alike in starts:
-        rounded = pl.col("sketch").list.eval(_finite(pl.element()).round(decimals))
+        rounded = pl.col("sketch").list.eval(_finite(pl.element()).round(decimals).round_sig_figs(MOST_DIGITS))
         pairs += _neighbours(alike.sort("values", rounded, maintain_order=True), ["values"])
     for _, alike in ends:
         # Many runs end at one accuracy by chance. Whole logs of one format are found by their starts.
@@ -76,7 +77,7 @@ def _alike(curves: pl.DataFrame, values: list[pl.Expr]) -> Iterator[tuple[int, p
     curves = curves.with_columns(printed=printed)
     for decimals in curves["printed"].unique():
         rounded = curves.filter(pl.col("printed") >= decimals).with_columns(
-            values=pl.struct(named.round(decimals)).hash()
+            values=pl.struct(named.round(decimals).round_sig_figs(MOST_DIGITS)).hash()
         )
         wanted = rounded.filter(printed=decimals)["values"].implode()
         if len(alike := rounded.filter(pl.col("values").is_in(wanted)).filter(pl.col("values").is_duplicated())):

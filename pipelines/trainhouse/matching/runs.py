@@ -10,8 +10,15 @@ from trainhouse.matching.file_history import join_moved, join_rotated, without_r
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import Partition, grouped
 from trainhouse.matching.resumes import join_resumes, start_of, starts_mid_run
-from trainhouse.matching.same_launch import join_artifacts, join_incident_files, join_owned, join_parts, join_ranks
-from trainhouse.matching.same_place import join_monitors, join_named_folders, join_same_place
+from trainhouse.matching.same_launch import (
+    join_artifacts,
+    join_incident_files,
+    join_owned,
+    join_parts,
+    join_ranks,
+    join_streams,
+)
+from trainhouse.matching.same_place import join_monitors, join_named_folders, join_same_place, join_trackers_below
 from trainhouse.matching.same_values import Surroundings, join_same_values
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.records import DEVICE_ROLES
@@ -43,7 +50,9 @@ def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]
     endings = join_same_values(segments, launches, around)
     join_artifacts(segments, launches)
     join_moved(segments, launches)
+    join_streams(segments, launches)
     join_same_place(segments, launches)
+    join_trackers_below(segments, launches)
     join_named_folders(segments, launches)
     join_monitors(segments, launches)
     join_incident_files(segments, launches)

@@ -4,11 +4,13 @@ import math
 import posixpath
 import re
 
-from trainhouse.matching.conflicts import is_left_over
+from trainhouse.matching.conflicts import is_left_over, times_apart
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import RANK_IN_PATH
 from trainhouse.matching.segments import StoredSegment
+
+STREAM = re.compile(r"(?<![a-z])(?:std)?(?:out|err)(?![a-z])")
 
 
 def join_ranks(segments: list[StoredSegment], launches: Launches) -> None:
@@ -61,7 +63,7 @@ def join_artifacts(segments: list[StoredSegment], launches: Launches) -> None:
 
 
 def join_owned(segments: list[StoredSegment], launches: Launches) -> None:
-    owners = grouped(segments, lambda segment: segment["owns"])
+    owners = grouped(segments, lambda segment: segment["owns"] or segment.run_folder)
     for segment in segments if owners else ():
         folder = segment.folder
         while folder not in owners and folder != (parent := posixpath.dirname(folder)):
@@ -69,6 +71,20 @@ def join_owned(segments: list[StoredSegment], launches: Launches) -> None:
         # A console log with several launches in it cannot be placed by its folder alone.
         if folder in owners and segment["ordinal"] == 0:
             launches.join(owners[folder][0], segment)
+
+
+def join_streams(segments: list[StoredSegment], launches: Launches) -> None:
+    """A process prints its bars to one stream and its results to the other, and their figures need not agree."""
+
+    def process(segment: StoredSegment) -> tuple[object, ...] | None:
+        name, streams = STREAM.subn("", posixpath.basename(segment.source.location))
+        place = segment.folder, name, segment["ordinal"], segment.launches_in_file, segment.source.gone_in
+        return place if streams and segment.curves else None
+
+    for streams in grouped(segments, process).values():
+        is_pair = len(streams) == 2 and sum("err" in STREAM.findall(one.source.location)[-1] for one in streams) == 1
+        if is_pair and not times_apart(*streams):
+            launches.join(*streams)
 
 
 def join_incident_files(segments: list[StoredSegment], launches: Launches) -> None:

@@ -1,5 +1,6 @@
 """Join files that share no numbers but lie together, or in the folder that a log names."""
 
+import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
@@ -53,6 +54,28 @@ def join_named_folders(segments: list[StoredSegment], launches: Launches) -> Non
             ]
             if len(fitting) == 1:
                 launches.join(console, fitting[0])
+
+
+def join_trackers_below(segments: list[StoredSegment], launches: Launches) -> None:
+    """The only log of a folder and the only tracker's launch below it are one, if they end together."""
+    with_curves = [segment for segment in segments if segment.curves]
+    below: dict[str, Launch] = {}
+    for segment in with_curves:
+        for folder in folders_over_tracker(segment):
+            below.setdefault(folder, []).append(segment)
+    for folder, logs in grouped(with_curves, lambda one: one.folder if one.folder in below else None).items():
+        (ours, *rivals), (theirs, *others) = (_distinct(files, launches) for files in (logs, below[folder]))
+        ours, theirs = launches.members(ours[0]), launches.members(theirs[0])
+        is_one_each = not (rivals or others) and {one.format for one in ours}.isdisjoint(one.format for one in theirs)
+        if is_one_each and _may_be_one(ours, theirs) and _run_alongside(ours, theirs):
+            launches.join(ours[0], theirs[0])
+
+
+def folders_over_tracker(segment: StoredSegment) -> set[str]:
+    """Above the one that a tracker's file is in, as far as the next with a chosen name."""
+    above = folders_above(segment.group, segment.source.root)[1:] if segment["is_part"] else []
+    named = next((index for index, folder in enumerate(above) if own_words(posixpath.basename(folder))), len(above))
+    return set(above[: named + 1])
 
 
 def join_monitors(segments: list[StoredSegment], launches: Launches) -> None:
@@ -167,9 +190,16 @@ def _run_alongside(ours: Launch, theirs: Launch) -> bool:
     def alongside(one: StoredSegment, other: StoredSegment) -> bool:
         if (timed := same_times(one, other)) is not None:
             return timed
-        return bool(_ends(one, other, "epoch") or _ends(one, other, "step"))
+        is_counted = _has_a_point_each_epoch(one, other) or _has_a_point_each_epoch(other, one)
+        return bool(_ends(one, other, "epoch") or _ends(one, other, "step") or is_counted)
 
     return any(alongside(one, other) for one in _fullest(ours) for other in _fullest(theirs))
+
+
+def _has_a_point_each_epoch(tracker: StoredSegment, log: StoredSegment) -> bool:
+    """Its one axis may hold steps for the training curves and epochs for the others."""
+    counts = {curve.point_count for curve in tracker.by_kind.values() if curve.last_epoch is None}
+    return bool(tracker["is_part"]) and log["last_epoch"] in counts - {1}
 
 
 def _complete_each_other(ours: Launch, theirs: Launch) -> bool:

@@ -99,6 +99,7 @@ class StoredSegment:
     launches_in_file: int = 1
     is_broken_off: bool = False  # by an incident that ends a run
     is_artifact: bool = False  # its key is that of the tracker's run that it was saved with
+    run_folder: str | None = None  # that a tracker made for one launch, where only a sidecar shows it
     parameters_of: Callable[[int], dict[str, str]] = lambda _: {}
     configurations: list[StoredSegment] = field(default_factory=list)  # the settings files of its launch's own folder
 

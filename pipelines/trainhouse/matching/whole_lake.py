@@ -6,7 +6,7 @@ import polars as pl
 
 from trainhouse.lake.catalog import Lake
 from trainhouse.matching.by_hand import apply_same_run
-from trainhouse.matching.configurations import note_configurations
+from trainhouse.matching.configurations import note_own_folders
 from trainhouse.matching.groups import Group, Groups
 from trainhouse.matching.identity import RunIds
 from trainhouse.matching.lone_results import runs_of_results
@@ -43,7 +43,7 @@ def match_groups(groups: list[Group], tree: SettingsTree, ids: RunIds) -> dict[R
 def _runs(group: Group, tree: SettingsTree) -> list[Run]:
     logs = [segment for segment in group.segments if not segment["is_sidecar"]]
     sidecars = [segment for segment in group.segments if segment["is_sidecar"]]
-    note_configurations(logs, sidecars)
+    note_own_folders(logs, sidecars)
     runs = match_runs(logs, group.surroundings)
     lone = runs_of_results(sidecars, runs, group.surroundings.lookalikes)
     promoted = {run.main for run in lone}

@@ -26,6 +26,7 @@ from trainhouse.formats.inferred.json_shapes import (
     is_number_list,
     is_quantity,
     labelled,
+    mostly_rises,
     names_runs,
     numbered,
     pairs,
@@ -36,6 +37,7 @@ from trainhouse.interpret.tables import may_be_a_history
 from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, understand, words
 
 CROSS_VALIDATION = re.compile(r"(?:cv|k_?fold|cross_val[a-z]*|folds?)(?:_(?:results|scores|metrics))?")
+OWN_COUNTER = re.compile(r"(?P<curve>.+)_(?:T|x|steps?|iters?|iterations?|epochs?)")
 CONTAINER_WORDS = {"log", "logs", "stats", "results", "curve", "curves", "records", "data", "per", "by", "histories"}
 SETTINGS_WORDS = {"config", "configs", "args", "params", "hparams", "hyperparameters", "settings"}
 MOST_FOLDS = 30
@@ -124,11 +126,17 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
     folds: list[tuple[str, str]] = []
     by_run: dict[str, list[Series]] = defaultdict(list)
     about = {}
+    counters = _own_counters(rest)
     for key, value in rest.items():
         label, child = labelled(prefix, key), (*path, key)
         if runs_over_something_else(key) and not _holds_runs(key, value):
             continue
-        if is_number_list(value) or (kinds(key, "time") and is_list_of(str, value)):
+        if key in counters.values():
+            continue
+        if key in counters:
+            counter = counter_of(counters[key].removeprefix(key)) or "step", rest[counters[key]]
+            own.lists.append(Series(label, value, child, counter))
+        elif is_number_list(value) or (kinds(key, "time") and is_list_of(str, value)):
             is_counter = counter_of(key) in ("epoch", "step") and is_list_of(int, value)
             own.lists.append(Series(key if is_counter else label, value, child))
         elif series := pairs(label, value, child):
@@ -164,6 +172,17 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
             history.shared.append(about)
             history.own += _about_the_run(history, about, path)
     return runs
+
+
+def _own_counters(members: dict[str, Any]) -> dict[str, str]:
+    """The keys of the lists that count one other list alone: `loss_steps`, or PyMARL's `loss_T`, by `loss`."""
+    named = ((found["curve"], key) for key in members if (found := OWN_COUNTER.fullmatch(key)))
+    return {
+        curve: key
+        for curve, key in named
+        if is_list_of(int, counts := members[key]) and mostly_rises(counts) and is_number_list(members.get(curve))
+        if len(counts) == len(members[curve])
+    }
 
 
 def _about_the_run(history: History, about: dict[str, Any], path: Path) -> list[tuple[Path, dict[str, Any]]]:

@@ -12,7 +12,6 @@ from trainhouse.formats.evidence.arguments import printed_arguments
 from trainhouse.formats.inferred import json_history
 from trainhouse.formats.json_files import results
 from trainhouse.formats.json_files.closing_results import closing_results
-from trainhouse.formats.reading.cells import lone_date
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
@@ -28,7 +27,6 @@ TRACKERS_NAMES = ("hparams.yaml", "params.yaml")  # Lightning's and DVC's
 TEXT_NAME = re.compile(
     r"(?i)(?:opts?|options|args|arguments|conf|config|settings|params|parameters)\.(?:txt|cfg|ini)\b"
 )
-START_NAMES = ("start_time", "started_at", "timestamp", "created_at")
 USUAL_SETTING = re.compile(
     r"(?:^|[\s\"_])(lr0?|learning_rate|batch_size|batch|epochs|weight_decay|optimizer|momentum|dropout|seed|max_steps"
     r"|warmup_steps|num_workers|precision|hidden_(?:size|dim)|(?:train|eval)_(?:runtime|samples(?:_per_second)?))\"?\s?:"
@@ -58,8 +56,7 @@ def read(log: LogFile) -> Reading:
         return Reading()
     parameters = flatten_parameters(settings)
     facts = facts_from_parameters(parameters, enumerate(log.text().split("\n"), start=1))
-    start = next((text for name, text in parameters.items() if name in START_NAMES and ":" in text), None)
-    facts.note("hyperparameters", None, is_inferred=True, dated_at=start and lone_date(start))
+    facts.note("hyperparameters", None, is_inferred=True, dated_at=json_history.stated_date(settings))
     folder = posixpath.dirname(log.folder) if posixpath.basename(log.folder) == ".hydra" else log.folder
     sidecar, document = Sidecar(facts, parameters, folder), json_document(log) if looks_like_json(log) else None
     if document and settings.keys() & {"train_runtime", "eval_runtime"}:

@@ -122,7 +122,9 @@ class Records:
 
 
 def as_number(value: Any) -> float | None:
-    """A number, also when it was written as text or as a list of one."""
+    """A number, also when it was written as text or as a list of one, or by jsonpickle."""
+    if type(value) is dict and "py/object" in value:
+        value = value.get("value")
     if type(value) is list and len(value) == 1:
         value = value[0]
     if type(value) not in (float, int, str):

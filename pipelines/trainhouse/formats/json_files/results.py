@@ -28,6 +28,7 @@ def read(log: LogFile) -> Reading:
     if not document or not isinstance(document.value, dict):
         return Reading()
     sidecar = Sidecar(folder=log.folder)
+    sidecar.facts.note("results", None, is_inferred=True, dated_at=json_history.stated_date(document.value))
     return Reading(sidecars=[sidecar]) if add_results(sidecar, document, log.name) else Reading()
 
 

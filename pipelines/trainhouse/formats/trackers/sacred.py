@@ -47,6 +47,10 @@ def _outcome(run: dict[str, Any]) -> RunFacts:
     facts, experiment = RunFacts(), run.get("experiment")
     start, stop = (lone_date(str(run.get(name))) for name in ("start_time", "stop_time"))
     facts.note("Sacred run", None, started_at=start, ended_at=stop)
+    match run.get("host"):
+        case {"gpus": {"gpus": [{"model": str(model)}, *others]}}:
+            # As with W&B, only a lone GPU is surely the run's.
+            facts.note("Sacred's machine", None, accelerator=model, devices_listed=1 + len(others))
     facts.offer(
         experiment=experiment.get("name") if isinstance(experiment, dict) else None,
         status=STATUSES.get(str(run.get("status"))),
