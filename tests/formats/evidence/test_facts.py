@@ -118,6 +118,28 @@ def test_a_runs_name_gives_the_accelerator_only_when_its_count_is_the_world_size
     assert segment.facts.accelerator == accelerator
 
 
+@pytest.mark.parametrize(
+    ("head", "accelerator"),
+    [
+        ("Job was executed on host(s) <n1>, in queue <gpua100>, as user <u>", "A100"),
+        ("Partition: gpu-l40s-long", "L40S"),
+        ("Partition: v100,a100", None),
+        ("Partition: p4", None),
+        ("Partition: gpu", None),
+        ("Partition: a100\nDevice: cpu", None),
+        ("Partition: a100\nGPU: Tesla T4", "T4"),
+    ],
+)
+def test_a_queue_names_the_accelerator_when_nothing_else_does(head, accelerator):
+    assert facts_of(head).get("accelerator") == accelerator
+
+
+def test_a_job_report_below_the_output_says_what_was_requested():
+    (segment,) = annotated(f'{STEPS}Job was executed on host(s) <n1>, in queue <gpuh100>\n#BSUB -gpu "num=2"\n')
+
+    assert (segment.facts.accelerator, segment.facts.devices_listed) == ("H100", 2)
+
+
 def test_later_runs_of_one_program_keep_its_machine():
     assert [segment.facts.accelerator for segment in annotated(f"Device: Tesla T4\n{STEPS}{STEPS}")] == ["T4", "T4"]
 

@@ -33,6 +33,11 @@ BUSY_MIB = 400  # about one CUDA context
 MAX_SENTENCE_CHARS = 300
 COUNTED_MODEL = re.compile(r"(?<!\d)(?:\d{1,4}x){1,2}[A-Za-z]{1,3}\d{1,4}[A-Za-z]?")
 MACHINE_LINE = re.compile(r"(?i)(?:hardware|machines?|instance(?:[ _]type)?|gpus?|accelerators?) *[:=] *(.{1,200})")
+REQUEST = re.compile(
+    r"(?i)(?:, in queue <|^(?:slurm_job_)?partition ?[:=] ?|^#SBATCH .*(?:--partition[= ]|-p |--gres=gpu:))"
+    r"([a-z][\w-]{2,})(?![\w,-])"
+)
+REQUESTED_COUNT = re.compile(r"^#BSUB -gpu \W?num=(\d{1,4})")
 
 
 def runs_on_cpu(lines: Sequence[Line]) -> bool:
@@ -95,6 +100,18 @@ def accelerator_in_run_name(parameters: Mapping[str, str], world_size: int | Non
     names = " ".join(value for name, value in parameters.items() if name.endswith("name"))
     described = map(describe_machines, COUNTED_MODEL.findall(names) if world_size else ())
     return next((facts.accelerator for facts in described if facts.accelerator_count == world_size), None)
+
+
+def devices_requested(lines: Sequence[Line]) -> RunFacts:
+    """From a queue named after its GPU. LSF's report, with the job's script, may stand below the output."""
+    facts = RunFacts()
+    for line in lines:
+        if ("queue <" in line.text or line.text[:1] in "#PpSs") and (found := REQUEST.search(line.text)):
+            name = canonical_accelerator(re.sub(r"(?i)gpus?", " ", found[1]))
+            facts.note("job's request", line.number, is_inferred=True, accelerator=name)
+        elif found := REQUESTED_COUNT.match(line.text):
+            facts.note("job's request", line.number, devices_listed=int(found[1]))
+    return facts if facts.accelerator else RunFacts()
 
 
 def machines_named(title: Sequence[Line], lines: Sequence[Line]) -> RunFacts:

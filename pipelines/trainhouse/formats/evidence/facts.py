@@ -39,6 +39,8 @@ def add_facts(launch: Launch, previous: Launch | None) -> None:
     elif not devices.runs_on_cpu(head):
         # One program that trains many times names its machine once.
         _fill(facts, previous.segment.facts.without(*RunFacts.model_fields.keys() - MACHINE_FACTS))
+    if not facts.accelerator and not devices.runs_on_cpu(head):
+        facts.merge(devices.devices_requested([*head, *launch.tail]))
     if not facts.accelerator:
         named = devices.accelerator_in_run_name(segment.parameters, facts.world_size)
         facts.note("run name", None, is_inferred=True, accelerator=named)
