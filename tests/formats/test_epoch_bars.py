@@ -28,6 +28,21 @@ def test_a_bar_over_epochs_gives_each_epoch_its_own_figures(description, unit, u
     assert epochs_and_losses(text) == ([1, 2, 3, 4], LOSSES)
 
 
+@pytest.mark.parametrize("updates_first", [False, True])
+def test_figures_set_every_fifth_epoch_belong_to_that_epoch(updates_first):
+    def drawn(count, epochs_done):
+        figures = f", fit_loss={LOSSES[epochs_done // 5 - 1]}, val_mae={epochs_done // 5}.5" if epochs_done > 4 else ""
+        return f"\r{5 * count:3}%|##  | {count}/20 [00:{count:02}<00:10,  1.0it/s{figures}]"
+
+    text = "".join(
+        drawn(n, n - 1) + drawn(n, n) if updates_first else drawn(n - 1, n) + drawn(n, n) for n in range(1, 21)
+    )
+
+    loss = curve(read_text(text + "\n")[1].segments[0], "fit_loss")
+    counts = loss.at.steps if loss.at.epochs is None else loss.at.epochs
+    assert (counts.tolist(), loss.values.tolist()) == ([5, 10, 15, 20], LOSSES)
+
+
 def test_a_bar_called_epoch_that_starts_over_goes_over_batches():
     passes = ("".join(drawing("Epoch", count, loss + (4 - count) / 100) for count in range(1, 5)) for loss in LOSSES)
 

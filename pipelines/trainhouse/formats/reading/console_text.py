@@ -33,7 +33,8 @@ KERAS_BAR = r"^[0-9]+/(?:[0-9]+ (?:\[[=>.]+\]|━+)|Unknown )"
 BRACKETED_BAR = r"<(?:[0-9]{2}:|\?)|it/s|s/it|/s\]|\[[=>.]"
 # A bar with figures counts epochs if its unit says so, or it validates at every count. Its description may too.
 EPOCH_BAR = (
-    r"^[^0-9]*[0-9]+%.*\[.*(?:(?:epochs?/s|s/epochs?).*=| (?:train[^ =]*|loss)=.* val[^ =]*=| val[^ =]*=.* train)"
+    r"^[^0-9]*[0-9]+%.*\[.*(?:(?:epochs?/s|s/epochs?).*="
+    r"| (?:train|[^ =]*[Ll]oss)[^ =]*=.* val[^ =]*=| val[^ =]*=.* (?:train|[^ =]*[Ll]oss[^ =]*=))"
 )
 STEP_BAR = r"(?i)%\|.*loss[^ =]*=-?[0-9]|loss[^ =:]*[=:] ?-?[0-9].*%\|"
 CALLED_EPOCHS = r"(?i)^[^0-9]*epochs?[: ]+[0-9]+%.*\[.*="
@@ -302,13 +303,16 @@ def _closes_an_epoch(drawing: pl.Expr) -> pl.Expr:
     """On a bar over epochs, whether it is the drawing of its count that has that epoch's figures. Null on others.
 
     A loop sets them before the count goes up, so they are in its first drawing. A script that first calls `update`
-    shows no figures until count 1, and has them in the last.
+    shows no figures until count 1, and has them in the last. Set every tenth epoch, they first show at 9 or at 10.
     """
     called_so = pl.when("is_called_epochs").then("done")
     never_restarts = (called_so.drop_nulls().diff() >= 0).all()  # else it goes over each epoch's batches
     counts = pl.when("counts_epochs").then("done").when(never_restarts).then(called_so)
-    neighbour = pl.when(counts.drop_nulls().first() == 1).then(counts.backward_fill().shift(-1))
-    is_chosen = counts.ne_missing(neighbour.otherwise(counts.forward_fill().shift())) & (counts > 0)
+    first = counts.drop_nulls().first()
+    neighbour = pl.when((first == 1) | ((first > 0) & (first % 5 == 0))).then(counts.backward_fill().shift(-1))
+    is_chosen = counts.ne_missing(neighbour.otherwise(counts.forward_fill().shift())) & (
+        counts > first * (first % 5 == 4)
+    )
     figures = pl.when(is_chosen).then(drawing).str.extract(r"\[[^=]*(=.*)")
     is_fresh = figures.ne_missing(figures.forward_fill().shift()) | (counts == counts.max())
     return pl.when(counts.is_not_null()).then(is_chosen & is_fresh)
