@@ -205,6 +205,8 @@ CASES = {
         "3/cout.txt": console(history(172)),
         "3/info.json": json.dumps({"val_loss": losses(173, 8)}),
     }),
+    "two_words": (1, {"log.csv": table(history(174)).replace("val_acc", "test_acc")}),
+    "two_sets": (1, {"log.csv": table(history(175)).replace("val_acc", "test_acc").replace("train_loss", "test_loss")}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),
@@ -228,6 +230,11 @@ FILES = {f"{case}/{name}": content for case, (_, files) in CASES.items() for nam
 @pytest.mark.parametrize("case", CASES)
 def test_each_training_is_one_run(ask, case):
     assert ask(case, "count(*)") == [(CASES[case][0],)]
+
+
+def test_a_test_curve_validates_unless_both_splits_measure_one_thing(ask):
+    assert ask("two_words", "metric", "dim_series") == [("train_loss",), ("val_accuracy",), ("val_loss",)]
+    assert ask("two_sets", "metric", "dim_series") == [("test_accuracy",), ("test_loss",), ("val_loss",)]
 
 
 def test_an_artifact_is_no_attempt(ask):

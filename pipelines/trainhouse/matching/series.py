@@ -64,9 +64,8 @@ def name_series(run: Run, tree: SettingsTree, own_sidecars: Iterable[StoredSegme
         for curve in (curve for curve in sidecar.curves if curve.kind not in logged):
             by_format[sidecar.format, *curve.name].append(Piece(len(run.attempts), sidecar, curve))
     described = [_describe(pieces, tree) for pieces in by_format.values()]
-    if not _has_validation(described):
-        for one in described:
-            one.role = one.role and re.sub("^test_", "val_", one.role)
+    for one in _tests_that_validate(described):
+        one.role = _as_validation(one.role)
     described.sort(key=lambda one: one.rank)
     series = _across_files(described) if len(run.segments) > 1 else described
     attempts_covered = Counter(
@@ -87,11 +86,22 @@ def _of_its_split(curve: CurveSummary, segment: StoredSegment, is_training_timed
     return replace(curve, split=segment.only_split, priority=curve.priority - 1, timer_phase=phase)
 
 
-def _has_validation(series: list[Series]) -> bool:
-    """A closing line that says "validation" does not make the test curves above it a second split."""
+def _tests_that_validate(series: list[Series]) -> list[Series]:
+    """A closing line that says "validation" does not make the test curves above it a second split.
+
+    Nor do curves that measure other things: `eval loss` and `test accuracy` are two words for one held-out set.
+    """
     measured = [one for one in series if not one.pieces[0].curve.timer_phase]
-    has_test_curve = any(one.split == "test" and one.grain != "run" for one in measured)
-    return any(one.split == "validation" and (one.grain != "run" or not has_test_curve) for one in measured)
+    tests = [one for one in measured if one.split == "test" and one.grain != "run"]
+    validations = [one for one in measured if one.split == "validation" and (one.grain != "run" or not tests)]
+    if not validations:
+        return series
+    taken = {one.role for one in validations}
+    return [] if any(one.role and _as_validation(one.role) in taken for one in tests) else tests
+
+
+def _as_validation(role: str | None) -> str | None:
+    return role and re.sub("^test_", "val_", role)
 
 
 def _describe(pieces: list[Piece], tree: SettingsTree) -> Series:
