@@ -1,6 +1,7 @@
 import pytest
 
 from samples import curve, read_text
+from text_logs import only_segment
 
 LOSSES = [0.9, 0.7, 0.55, 0.48]
 
@@ -60,3 +61,22 @@ def test_a_bar_through_the_whole_run_gives_a_point_at_each_count():
 
     assert curve(segment, "loss").values.tolist() == [0.125, 0.25, 0.375, 0.5]
     assert curve(segment, "loss").at.steps.tolist() == [1, 2, 3, 4]
+
+
+def test_a_bar_keeps_the_epoch_at_which_its_clocks_gain_or_lose_their_hours():
+    clocks = ["50:00<2:30:00", "1:40:00<1:40:00", "2:30:00<50:00", "3:20:00<00:00"]
+    text = "".join(f"Epochs: {25 * n}%|#| {n}/4 [{c}, 3000.0s/it, loss=0.{9 - n}]\n" for n, c in enumerate(clocks, 1))
+
+    assert curve(only_segment(text), "loss").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+def test_an_evaluations_bar_opens_no_epoch():
+    bar = "loss: 0.{0} ||: 100%|##########| {1}/{1} [00:30<00:00,  3.14it/s]\n"
+
+    epochs = "".join(bar.format(9 - n, 80) + 2 * bar.format(95 - n, 20) for n in range(5))
+
+    segment = only_segment(epochs + bar.format(88, 30))
+
+    assert curve(segment, "loss", split="validation").values.tolist() == [0.95, 0.94, 0.93, 0.92, 0.91]
+    assert curve(segment, "loss", split="test").grain == "run"
+    assert curve(segment, "loss", split="train").at.epochs.tolist() == [1, 2, 3, 4, 5]

@@ -48,7 +48,7 @@ def test_messages_and_other_counters_between_global_steps_do_not_end_the_epoch()
     assert [(one.label, one.at.epochs[-1]) for one in segment.curves] == [("loss", 0)]
 
 
-@pytest.mark.parametrize(("first", "last", "completed"), [(20, 39, 40), (21, 40, 40), (20, 37, 37), (23, 39, 39)])
+@pytest.mark.parametrize(("first", "last", "completed"), [(20, 39, 40), (21, 40, 40), (20, 37, 37), (23, 39, 40)])
 def test_a_resumed_log_shows_by_round_numbers_that_it_counts_from_zero(first, last, completed):
     segment = only_segment(lines("epoch {n} loss {loss}\n", range(first, last + 1)))
 
@@ -164,3 +164,15 @@ def test_a_bar_that_broke_off_completes_no_epoch():
     )
 
     assert max(one.at.epochs[-1] for one in only_segment(text).curves) == 4
+
+
+def test_a_closing_line_that_names_an_epoch_does_not_make_it_the_only_one():
+    text = lines("train loss: {loss} val loss: {loss}5\n") + "Stopped at epoch 4 with val loss 0.5015\n"
+
+    assert curve(only_segment(text), "train loss").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+def test_a_list_of_numpy_scalars_is_a_history():
+    text = "train_loss: [" + ", ".join(f"np.float64(0.{9 - n}5)" for n in range(5)) + "]\n"
+
+    assert curve(only_segment(text), "train_loss").values.tolist() == [0.95, 0.85, 0.75, 0.65, 0.55]

@@ -310,3 +310,19 @@ def test_the_first_batch_of_each_evaluation_is_not_its_result():
 
 def test_using_time_is_the_whole_time():
     assert curve(segment_of("epoch {n}: loss {loss}, using time 3{loss}s\n"), "using time").timer.phase == "total"
+
+
+def test_a_key_with_a_slash_keeps_its_numpy_value():
+    assert len(curve(segment_of("step:{n} - critic/loss:np.float64({loss}) - lr:0.1\n"), "critic/loss").values) == 4
+
+
+JOB_SCRIPT = "#!/bin/sh\n### queue\n#BSUB -q long\n### memory\n#BSUB -M 8G\n# make the folder\n# and train\n" * 2
+SOURCE = "import torch\nimport math\ndef fit():\n    return model\ndef main():\n    print(fit())\n" * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [("job.txt", JOB_SCRIPT), ("job.out", SOURCE), ("job.o4417", SOURCE), ("job.txt", "## ---- stage ---- \n" * 12)],
+)
+def test_a_short_log_may_print_its_script_or_headings(name, printed):
+    assert len(only_segment(lines("epoch {n} loss {loss}\n") + printed, f"/logs/{name}").curves[0].values) == 4

@@ -246,3 +246,11 @@ def test_the_opening_line_parts_launches_whose_training_lines_name_no_epoch():
         return "Training set has 36 images\n" + lines("Epoch {n}\nTrain accuracy is {score}\n", epochs)
 
     assert launch_lengths(launch([1]) + launch(range(1, 5)), "Train accuracy") == [1, 4]
+
+
+@pytest.mark.parametrize(
+    ("layout", "epochs", "last"),
+    [("Epoch {n}", range(34, 40), 40), ("Epoch {n}", range(31, 40), 39), ("Epoch {n}/50", range(34, 40), 39)],
+)
+def test_a_resume_that_ends_one_short_of_a_round_number_counts_from_zero(layout, epochs, last):
+    assert curve(only_segment(lines(layout + " loss {loss}\n", epochs)), "loss").at.epochs[-1] == last

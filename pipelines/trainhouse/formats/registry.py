@@ -65,7 +65,7 @@ def read_log(log: LogFile, declared: Iterable[Format] = ()) -> tuple[Format, Rea
                 for curve in segment.curves:
                     mark_outvoted_scale(curve)
             if format_.is_console:
-                if format_.tier != Tier.DECLARED and quotes_a_log(log.console.sample, reading.segments):
+                if format_.tier != Tier.DECLARED and quotes_a_log(log, reading.segments):
                     return None
                 annotate(log.console, reading)
             reading.segments = [part for segment in reading.segments for part in split_at_pauses(segment)]

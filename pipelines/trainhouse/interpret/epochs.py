@@ -136,7 +136,9 @@ def _names_the_only_epoch(statement: Statement, statements: list[Statement]) -> 
     if Mark.PLURAL in statement.marks and len(statement) == 1 and len(statement.measures) > MOST_CLOSING_FIGURES:
         return False
     steps = (s for s in statements if s.has_results and s.counts_steps)
-    return "step" in statement or not any(statement.rows[0] < other.rows[0] for other in steps)
+    summaries = (s for s in statements if s.trains and len(s) > 2 and any(m.split in HELD_OUT for m in s.measures))
+    is_closing = any("step" not in s and "epoch" not in s and s.rows[-1] < statement.rows[0] for s in summaries)
+    return "step" in statement or not (is_closing or any(statement.rows[0] < other.rows[0] for other in steps))
 
 
 def _unnamed_sources(statements: list[Statement], context: Context) -> list[Statement]:
@@ -202,6 +204,10 @@ def _passes(statement: Statement, context: Context) -> Floats | None:
     """Steps that start over begin the next epoch, unless the program or the model starts over too."""
     steps = statement["step"]
     starts = np.flatnonzero(np.diff(steps) < (1 if Mark.BAR in statement.marks else 0)) + 1
+    if "step_total" in statement:  # loops of another length, between those of training, evaluate
+        is_full = statement["step_total"] == statement["step_total"][0]
+        returns = np.flatnonzero(is_full[1:] & ~is_full[:-1]) + 1
+        starts = np.union1d(starts[is_full[starts]], returns) if len(returns) > 1 else starts
     if not len(starts) or (steps[starts] > steps[0]).any() or (context.format and context.format.steps == "global"):
         return None
     figures = next(
@@ -237,8 +243,9 @@ def _count_from_one(sources: list[Statement], statements: list[Statement], conte
     if defined is None and lowest > 1 and Mark.KEYED | Mark.UNNAMED_STEP in sources[0].marks:
         defined = 0  # a tracker is handed the loop's own index
     highest = max(source["epoch"].max() for source in sources)
-    if defined is None and lowest > 1 and lowest % 10 == 0 and highest % 10 == 9:
-        defined = 0  # resumed at 700 and done at 799: checkpoints and plans are round numbers of epochs
+    is_short_of_plan = any(s["epoch_total"][-1] > highest + 1 for s in sources if "epoch_total" in s)
+    if defined is None and lowest > 1 and lowest % 10 != 1 and highest % 10 == 9 and not is_short_of_plan:
+        defined = 0  # resumed and done at 799: plans are round numbers of epochs, as checkpoints often are
     second_epoch_row = min((s.rows[s["epoch"] >= 1].min(initial=np.inf) for s in from_zero), default=np.inf)
     only_evaluated |= bool(from_zero) and _trains_from_epoch_one(sources, statements)
     for source in sources:

@@ -42,7 +42,7 @@ def without_copies(statement: Statement) -> Statement:
     # A script that adds a handler for each of its runs takes up the habit late.
     late = is_copy.argmax() if is_copy.sum() >= FEWEST_LATE_COPIES and not is_copy[-3:].all() else 0
     is_habit = is_copy.sum() >= HABITUAL_COPIES * (len(statement) - late)
-    is_habit |= bool(statement.counts_steps and statement.defined_grain)
+    is_habit |= bool(statement.counts_steps and statement.defined_grain) or Mark.BAR in statement.marks
     return statement.take(np.append(True, ~is_copy)) if is_habit else statement
 
 

@@ -174,10 +174,19 @@ def _is_in_every_block(statement: Statement, chosen: Mask) -> bool:
 
 
 def _by_pass(statement: Statement) -> list[Statement]:
-    """One progress line that runs through the training batches and then, in each epoch, through fewer others."""
-    is_progress = statement.has_results or Mark.BAR in statement.marks
+    """One progress line that runs through the training batches and then, in each epoch, through fewer others.
+
+    A last loop of yet another length is the test.
+    """
+    is_progress = len(statement) > 1 and (statement.has_results or Mark.BAR in statement.marks)
     if statement.split is None and is_progress and "step_total" in statement and "block" in statement:
         totals = statement["step_total"]
+        if (
+            len(np.unique(totals)) == 3
+            and totals[-1] not in totals[:-1]
+            and len(parts := _by_pass(statement.take(slice(-1)))) > 1
+        ):
+            return [*parts, replace(statement.take(slice(-1, None)).under("test"), defined_grain="run")]
         is_shorter = totals < totals[0]
         has_two_loops = is_shorter.any() and is_constant(totals[is_shorter]) and is_constant(totals[~is_shorter])
         if has_two_loops and not is_constant(statement["block"]) and _is_in_every_block(statement, is_shorter):

@@ -22,12 +22,15 @@ MARKUP_START = re.compile(r"\s*(?:<(?:\?xml|!doctype|html|svg)|diff --git|\\docu
 AUTHORED_LINE = re.compile(
     r"""^(?:(?:def|class)\ \w+.*:$ | import\ [\w.]+ | from\ [\w.]+\ import\ | \#include | \#!/ | return\b | print\(
     | (?:const|let|var|function|public|fn|func)\ \w+ | for\ \w+\ in\ .*:$
-    | ``` | \#{1,4}\ [^\d\n]*$ | .*\]\((?:http|\.?/)
+    | ``` | \#{1,4}\ (?!.*(?:--|==|\#$))[^\d\n]*$ | .*\]\((?:http|\.?/)
     | (?:pip|git|conda)\ (?:install|clone|create) | \\(?:begin|section) )""",
     re.VERBOSE | re.MULTILINE,
 )
 # Tracebacks and warnings quote a line of code each.
 QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*', re.MULTILINE)
+OUTPUT_NAME = re.compile(r"\.(?:log|out|err|stdout|stderr|[oe]\d+)$", re.IGNORECASE)
+DIRECTIVE = re.compile(r"^#(?:BSUB|SBATCH|PBS|\$) +-", re.MULTILINE)
+COMMENT = re.compile(r"^#.*", re.MULTILINE)
 SOURCE_START = ('"""', "/*", "#include", "import ", "from __future__")
 QUOTING = ("#", "//", "```", "*/", '"' * 3, "'" * 3, "|")
 LINE_WITH_A_FRACTION = re.compile(r"^.*\d[.,]\d", re.MULTILINE)
@@ -47,7 +50,12 @@ def may_be_a_log(log: LogFile) -> bool:
         return True
     sample = log.console.sample
     has_result_word = RESULT_WORD.search(sample.lower().replace(" ", "").replace("_", "").replace("-", "")) is not None
-    return has_result_word and not is_authored(sample)
+    return has_result_word and (_is_output(log) or not is_authored(sample))
+
+
+def _is_output(log: LogFile) -> bool:
+    """Nobody writes code or a manual into such a file, however much of either a program prints."""
+    return OUTPUT_NAME.search(log.name) is not None
 
 
 def is_authored(text: str) -> bool:
@@ -55,11 +63,13 @@ def is_authored(text: str) -> bool:
     return _is_mostly_authored(text, len(FRACTION_TO_LINE_END.findall(text)))
 
 
-def quotes_a_log(sample: str, segments: list[Segment]) -> bool:
+def quotes_a_log(log: LogFile, segments: list[Segment]) -> bool:
     """Code or prose that quotes some output. A log may quote its script too, but then has far more results."""
     positions = [curve.at for segment in segments[:PLAINLY_A_LOG_LINES] for curve in segment.curves]
     lines = [at.lines[:PLAINLY_A_LOG_LINES] for at in positions if at.lines is not None]
-    return bool(lines) and _is_mostly_authored(sample, len(np.unique(np.concatenate(lines))))
+    if not lines or _is_output(log):
+        return False
+    return _is_mostly_authored(log.console.sample, len(np.unique(np.concatenate(lines))))
 
 
 def _is_mostly_authored(sample: str, result_lines: int) -> bool:
@@ -70,6 +80,8 @@ def _is_mostly_authored(sample: str, result_lines: int) -> bool:
         return False
     if sample.startswith(SOURCE_START):
         return not _ends_in_one_kind_of_result(sample)
+    if DIRECTIVE.search(sample):  # a scheduler's report quotes the job's script
+        sample = COMMENT.sub("", sample)
     authored = len(AUTHORED_LINE.findall(QUOTED_CODE.sub("", sample)))
     return authored >= max(FEWEST_AUTHORED_LINES, 0.02 * line_count)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from trainhouse.formats.reading.durations import SLOT
 from trainhouse.formats.text.labels import label_before
-from trainhouse.formats.text.shapes import tidied
+from trainhouse.formats.text.shapes import NUMPY_SCALAR, tidied
 from trainhouse.formats.text.templates import Template
 from trainhouse.formats.text.values import values_in
 from trainhouse.interpret.fields import measures_of
@@ -24,7 +24,7 @@ OPEN_LIST = re.compile(rf"\[{SLOT}(?:[, ]+{SLOT}){{{FEWEST_EPOCHS - 1}}}")
 def listed_history(templates: list[Template]) -> list[Segment]:
     """The nth list under each label belongs to the nth run. A run needs a loss, and none that is listed by fold."""
     by_label: dict[str, list[Statement]] = defaultdict(list)
-    for template in (tidy for found in templates if OPEN_LIST.search(found.shape) for tidy in tidied(found)):
+    for template in (tidy for found in templates if _has_a_list(found) for tidy in tidied(found)):
         for value in values_in(template):
             label = label_before(value.before)[1]
             is_of_folds = "run" in kinds(value.before, "counter") or re.search(r"(?i)\bcv\b|cross.val", value.before)
@@ -49,3 +49,7 @@ def listed_history(templates: list[Template]) -> list[Segment]:
         if any(m.quantity == "loss" and not is_whole(v) for s in run for m, v in s.measures.items())
     )
     return [segment for run in trained for segment in interpret(run, Context(is_training=True))]
+
+
+def _has_a_list(template: Template) -> bool:
+    return OPEN_LIST.search(NUMPY_SCALAR.sub(r"\1", template.shape)) is not None

@@ -14,7 +14,7 @@ from trainhouse.vocabulary import counter_of, kinds, understand, words
 MOST_NAMES = 120
 NOISE = re.compile(
     rf""",\ ?(?:device|dtype|grad_fn|requires_grad)=[^,)]*(?=[,)])
-    | \b(?:tf\.Tensor|tensor|Tensor|array|Array|(?:np|numpy)\.float{SLOT})(?=\()
+    | \b(?:tf\.Tensor|tensor|Tensor|array|Array)(?=\()
     | ,\ ?shape=\(\)
     | </?(?:br|b|p)\ ?/?> | [*"`\#] | '(?!s\b) | \ -(?=\ *$)
     | (?<!\S)(?=\S*[/\\])\S*\.(?:[a-z]{{2,5}}|safetensors)(?![\w/:=])\S*
@@ -23,6 +23,7 @@ NOISE = re.compile(
     """,
     re.VERBOSE,
 )
+NUMPY_SCALAR = re.compile(rf"\b(?:np|numpy)\.(?:float|int){SLOT}\(({SLOT})\)")
 # What tqdm and its imitators draw around the count: the share, the bar, and the time left with the rate.
 TQDM = re.compile(rf"{SLOT}%\|[^|]*\| ?({SLOT}/{SLOT}) ?\[((?:{SLOT}:)+{SLOT})<[^,\]]*(?:,[^,\]]*)?")
 OPEN_TQDM = re.compile(rf"({SLOT})it ?\[((?:{SLOT}:)+{SLOT}),[^,\]]*")  # with no total, or past it
@@ -51,7 +52,7 @@ VALUE_FOLLOWS = re.compile(rf"[\])]?(?:[_ ]?[A-Za-z]+)?\s*[:=]\s*{SLOT}| {SLOT}"
 def tidied(template: Template) -> list[Template]:
     """One template for each name that its lines use: `top1: 70` and `top5: 90` share a shape but not a meaning."""
     shape = TQDM.sub(lambda bar: f" | {_counted_by(bar, template)}{bar[1]} | {BAR_TIME}: {bar[2]} ", template.shape)
-    shape = REPORT_ACCURACY.sub(r"report accuracy: \1", shape)
+    shape = REPORT_ACCURACY.sub(r"report accuracy: \1", NUMPY_SCALAR.sub(r"\1", shape))
     shape = SIZE_OF_A_SET.sub(lambda size: "" if is_constant(template[size[1]]) else size[0], shape)
     shape = OPEN_TQDM.sub(rf" | \1 | {BAR_TIME}: \2 ", shape)
     shape = PRINTED_TUPLE.sub(r"\1: ", shape) if shape.startswith("('") else shape

@@ -80,7 +80,7 @@ def pieces_of(rows: pl.DataFrame, needs_cue: bool) -> list[Template]:
         rows = rows.filter(~(is_frame.shift(fill_value=False) & rows["text"].str.contains(CODE)))
     if rows.is_empty():
         return []
-    shapes, numbers = shapes_and_numbers(rows["text"])
+    shapes, numbers = shapes_and_numbers(_with_even_clocks(rows["text"]) if rows["is_bar"].any() else rows["text"])
     shape, size = pl.col("shape"), pl.col("size")
     is_kept = ~shape.str.contains(f"{COMPLAINT}|^{TRACEBACK_FRAME}|^frame #")
     if needs_cue:
@@ -105,6 +105,13 @@ def pieces_of(rows: pl.DataFrame, needs_cue: bool) -> list[Template]:
             tidy, example = PADDING.sub("", " ".join(DRAWING.sub("", text).split())), rows.item(int(own[0]), "text")
             templates.append(Template(tidy, example, {name: at[own] for name, at in columns.items()}, values))
     return templates
+
+
+def _with_even_clocks(text: pl.Series) -> pl.Series:
+    """A bar's clocks gain and lose their hours as it runs, which would give one bar several shapes."""
+    return text.str.replace_all(r"\[([0-9]{2}:[0-9]{2})<", "[0:${1}<").str.replace_all(
+        r"(:[0-9]{2})<[0-9:]+,", "${1}<?,"
+    )
 
 
 def _columns(rows: pl.DataFrame) -> dict[str, Floats]:
