@@ -132,3 +132,9 @@ def test_other_files_with_settings_in_them_are_left_alone(text):
 @pytest.mark.parametrize(("name", "format_"), [("hparams.yaml", "hyperparameters"), ("notes.yaml", None)])
 def test_one_setting_is_enough_only_in_a_trackers_file(name, format_):
     assert read_text("lr: 0.1\n", f"/logs/{name}")[0] == format_
+
+
+def test_a_time_above_the_settings_dates_them():
+    _, reading = read_text("2026-03-02-10:15:00\n\nlr: 0.1\nbatch_size: 16\nepochs: 30\nseed: 1\n", "/logs/config.txt")
+
+    assert str(reading.sidecars[0].facts.dated_at) == "2026-03-02 10:15:00"

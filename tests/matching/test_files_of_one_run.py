@@ -207,6 +207,16 @@ CASES = {
     }),
     "two_words": (1, {"log.csv": table(history(174)).replace("val_acc", "test_acc")}),
     "two_sets": (1, {"log.csv": table(history(175)).replace("val_acc", "test_acc").replace("train_loss", "test_loss")}),
+    "metric_folders": (2, {
+        f"{metric}/{name}.csv": table(history(seed), columns)
+        for name, seed in (("resnet", 176), ("vit", 177))
+        for metric, columns in (("loss", [1, 2]), ("accuracy", [3]))
+    }),
+    "two_networks": (1, {f"{part}_loss.txt": "\n".join(map(str, losses(seed, 9))) for part, seed in (("g", 178), ("d", 179))}),
+    "two_tables": (1, {f"{part}_loss.csv": table(history(seed), [1]).replace("train_", "") for part, seed in (("actor", 180), ("critic", 181))}),
+    "one_name_dated": (1, {"logs/vit_20260302_101500.log": batches(182), "results/vit.csv": table(history(183))}),
+    "dated_seconds_apart": (1, {"vit_20260302_101500.log": batches(184), "vit_20260302_101504.csv": table(history(185))}),
+    "dated_hours_apart": (2, {"vit_20260302_101500.log": batches(186), "vit_20260302_151500.csv": table(history(187))}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

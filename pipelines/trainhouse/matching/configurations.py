@@ -7,7 +7,7 @@ from collections import defaultdict
 from trainhouse.lake.sources import Source
 from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.partition import grouped
-from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above, own_words
+from trainhouse.matching.paths import LAUNCH_FOLDER, STREAM, folders_above, own_words
 from trainhouse.matching.runs import Run
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.vocabulary import words
@@ -70,6 +70,8 @@ def note_own_folders(logs: list[StoredSegment], sidecars: list[StoredSegment]) -
 
 def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:
     """`args_resnet.yaml` goes with `summary_resnet.csv`, and `args.yaml` with every run that it fits."""
+    if sidecar.format == "job_output":
+        return _run_of_other_stream(sidecar, placed)
     inside = [(run, segment) for run, segment in placed if sidecar["group"] in (segment.folder, segment.group)]
     beside = [(run, segment) for run, segment in inside if segment.folder == sidecar.folder]
     if len(runs := dict(beside or inside)) == 1:
@@ -89,6 +91,16 @@ def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:
     if most < len(named) or (len(best) > 1 and any(sidecar[fact] is not None for fact in OF_ONE_LAUNCH)):
         return []
     return [run for run in best if _fits(sidecar, run)]
+
+
+def _run_of_other_stream(sidecar: StoredSegment, placed: Placed) -> list[Run]:
+    """A job's time is no one run's if it trained several."""
+
+    def process(segment: StoredSegment) -> tuple[str, str]:
+        return segment.folder, STREAM.sub("", segment.stem)
+
+    runs = list({run: None for run, segment in placed if process(segment) == process(sidecar)})
+    return runs if len(runs) == 1 else []
 
 
 def _name_words(sidecar: StoredSegment) -> set[str]:

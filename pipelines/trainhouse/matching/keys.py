@@ -71,7 +71,7 @@ def _sought(segment: StoredSegment, tree: SettingsTree) -> Iterator[Key]:
     yield "ranks", without_rank(segment)
     yield "content", source.content_hash
     if segment.curves:
-        yield "place", place_of(segment)
+        yield "place", place_of(segment, undated=True)
         yield "over tracker", segment.folder
     if not segment["from_start"]:
         yield "launches", LAUNCH_FOLDER.sub("", segment.group)

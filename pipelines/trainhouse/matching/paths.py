@@ -14,6 +14,7 @@ TIME = r"(?:[-_T/ ]?([0-2]\d)[-_:.]?([0-5]\d)(?:[-_:.]?([0-5]\d))?)?(?!\d)"
 RANK_IN_PATH = re.compile(
     r"[._-]?(?:(?:local|global|node)[_-]?)?(?:rank|workerlog)[._-]?(\d+)|(?<=/attempt_\d)/(\d+)(?=/)", re.IGNORECASE
 )
+STREAM = re.compile(r"(?<![a-z])(?:std)?(?:out|err)(?![a-z])|(?<=\.)[oe](?=\d+$)")  # the last as PBS names them
 # Words that any project's files and folders have. The vocabulary adds the words for splits.
 COMMON_WORDS = frozenset(
     re.findall(

@@ -7,10 +7,8 @@ import re
 from trainhouse.matching.conflicts import is_left_over, times_apart
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
-from trainhouse.matching.paths import RANK_IN_PATH
+from trainhouse.matching.paths import RANK_IN_PATH, STREAM
 from trainhouse.matching.segments import StoredSegment
-
-STREAM = re.compile(r"(?<![a-z])(?:std)?(?:out|err)(?![a-z])")
 
 
 def join_ranks(segments: list[StoredSegment], launches: Launches) -> None:
@@ -82,7 +80,7 @@ def join_streams(segments: list[StoredSegment], launches: Launches) -> None:
         return place if streams and segment.curves else None
 
     for streams in grouped(segments, process).values():
-        is_pair = len(streams) == 2 and sum("err" in STREAM.findall(one.source.location)[-1] for one in streams) == 1
+        is_pair = len(streams) == 2 and sum("e" in STREAM.findall(one.source.location)[-1] for one in streams) == 1
         if is_pair and not times_apart(*streams):
             launches.join(*streams)
 

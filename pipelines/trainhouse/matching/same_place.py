@@ -1,15 +1,18 @@
 """Join files that share no numbers but lie together, or in the folder that a log names."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from datetime import timedelta
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations
 
+from trainhouse.formats.reading.loss_parts import parts_of_a_loss
 from trainhouse.matching.agreement import agreement, ends_together
 from trainhouse.matching.conflicts import conflict, same_times, stated_apart, times_apart
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
-from trainhouse.matching.paths import RANK_IN_PATH, folders_above, own_words, without_launch_folder
+from trainhouse.matching.paths import DATE, RANK_IN_PATH, TIME, date_in, folders_above, own_words, without_launch_folder
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.vocabulary import split_of, words
 
@@ -18,6 +21,7 @@ Launch = list[StoredSegment]
 MOST_LAUNCHES = 32
 # The last evaluation may come a little before the end, and epochs count from 0 or 1.
 END_SHARE = 0.1
+START_UP = timedelta(minutes=2)  # from opening the console's file to opening the history's
 MONITOR = "gym_monitor"
 # Its rows are the iterations that every other file of the fit counts. A later fit with no `eval_set` leaves it lying.
 BY_ITERATION = "catboost_tsv"
@@ -26,10 +30,24 @@ BY_ITERATION = "catboost_tsv"
 def join_same_place(segments: list[StoredSegment], launches: Launches) -> None:
     """All the files of a place or none, since with two trainings there it is open which of them a file belongs to."""
     with_curves = [segment for segment in segments if segment.curves]
-    for near in grouped(with_curves, place_of).values():
+    undated = grouped(with_curves, lambda segment: place_of(segment, undated=True)).values()
+    for near in (*grouped(with_curves, place_of).values(), *chain.from_iterable(map(_named_at_once, undated))):
         for files in (near, *grouped(near, lambda segment: segment.format).values()) if len(near) > 1 else ():
             for starting in grouped(files, _launch_in_file).values():
                 _join_all(starting, launches)
+
+
+def _named_at_once(files: list[StoredSegment]) -> list[list[StoredSegment]]:
+    """Each file's name may get its own reading of the clock, or none. One with none fits only a lone launch."""
+    dated = sorted(((date, one) for one in files if (date := date_in(one.stem))), key=lambda pair: pair[0])
+    sets: list[list[StoredSegment]] = []
+    for index, (date, segment) in enumerate(dated):
+        if not index or date - dated[index - 1][0] > START_UP:
+            sets.append([])
+        sets[-1].append(segment)
+    # Two files of one format are two launches, unless their places have told already.
+    sets = [files] if len(sets) == 1 else sets
+    return [near for near in sets if len({segment.format for segment in near}) == len(near)]
 
 
 def join_named_folders(segments: list[StoredSegment], launches: Launches) -> None:
@@ -91,7 +109,7 @@ def join_monitors(segments: list[StoredSegment], launches: Launches) -> None:
 
 
 @lru_cache(maxsize=4096)
-def place_of(segment: StoredSegment) -> tuple[str, ...]:
+def place_of(segment: StoredSegment, undated: bool = False) -> tuple[str, ...]:
     """The words of its path that tell one training from another: `resnet/val/loss.csv` is at `resnet`."""
     root = segment.source.root
     folder = without_launch_folder(segment.group).removeprefix(root)
@@ -99,8 +117,9 @@ def place_of(segment: StoredSegment) -> tuple[str, ...]:
     own = own_words(RANK_IN_PATH.sub("", f"{folder}/"))
     if segment.job:
         stem = stem.replace(segment.job, "")
+    stem = re.sub(DATE + TIME, "", stem) if undated else stem
     metric = metric_words(segment)
-    return root, *own, *(word for word in own_words(RANK_IN_PATH.sub("", stem)) if word not in metric)
+    return root, *(word for word in (*own, *own_words(RANK_IN_PATH.sub("", stem))) if word not in metric)
 
 
 def metric_words(segment: StoredSegment) -> set[str]:
@@ -110,10 +129,13 @@ def metric_words(segment: StoredSegment) -> set[str]:
     """
     measured = [{word.kind for word in words(curve.label)} for curve in segment.by_kind.values() or segment.curves]
     held = set().union(*measured)
-    named = {word for word in words(segment.stem) if word.group in ("quantity", "synonym") and word.kind in held}
+    folder = words(posixpath.basename(segment.folder))
+    said = (*words(segment.stem), *(folder if all(word.group for word in folder) else ()))
+    named = {word for word in said if word.group in ("quantity", "synonym") and word.kind in held}
     kinds = {word.kind for word in named}
     is_named = named and all(kinds & own for own in measured)
-    return {word.text for word in named if is_named or word.text == "loss"}
+    parts = set(parts_of_a_loss(segment.stem)) & {part for one in segment.curves for part in parts_of_a_loss(one.label)}
+    return {word.text for word in named if is_named or word.text == "loss"} | parts
 
 
 def _launch_in_file(segment: StoredSegment) -> tuple[int, int | None]:

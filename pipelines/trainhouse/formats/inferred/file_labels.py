@@ -2,6 +2,7 @@
 
 import re
 
+from trainhouse.formats.reading.loss_parts import parts_of_a_loss
 from trainhouse.vocabulary import counter_of, kinds, understand, words
 
 # The name says what it holds, or its folder does and says nothing else.
@@ -18,7 +19,7 @@ def label_in(name: str) -> str | None:
     """The words for a split, a counter and the one quantity: `val acc` of `resnet18_val_acc_log.txt`."""
     stem = re.sub(r"(?:\.[A-Za-z]\w{1,3}){1,2}$", "", RATE_SETTING.sub("", name))
     said = (word for word in words(stem) if word.group in ("split", "quantity", "counter") and word.kind != "run")
-    label = " ".join(dict.fromkeys(word.text for word in said))
+    label = " ".join(dict.fromkeys([*parts_of_a_loss(stem), *(word.text for word in said)]))
     return label if len(kinds(label, "quantity")) == 1 and not OVER_OTHERS.search(name) else None
 
 
@@ -33,10 +34,12 @@ def label_of_file(location: str) -> str | None:
 def labels_by_file(names: list[str], location: str) -> dict[str, str]:
     """Of the columns or keys that are only a split or `value`, where no other names a quantity."""
     label = label_of_file(location)
+    if label and (parts := parts_of_a_loss(label)) and "loss" in names and f"{parts[0]} loss" not in names:
+        return {"loss": f"{parts[0]} loss"}
     if not label or any(understand(name).quantity for name in names):
         return {}
     splits = [name for name in names if _is_only_a_split(name)]
-    quantity = next(word.text for word in words(label) if word.group == "quantity")
+    quantity = " ".join(word.text for word in words(label) if word.group not in ("split", "counter"))
     values = [name for name in names if ANY_VALUE.fullmatch(name)]
     return {name: f"{name} {quantity}" for name in splits} or dict.fromkeys(values[:1], label)
 

@@ -166,7 +166,7 @@ def _date(value: Any) -> datetime | None:
     """As text or as Unix time."""
     if (number := None if "_" in str(value) else as_number(value)) and number > 1e9:
         return moment(number) or moment(number / 1000)
-    return lone_date(re.sub(r"(?<=\d)[-_ T](\d\d)[-_]?(\d\d)[-_]?(\d\d)$", r" \1:\2:\3", str(value)))
+    return lone_date(re.sub(r"(?<=\d)[-_ T](\d\d)[-_:]?(\d\d)[-_:]?(\d\d)$", r" \1:\2:\3", str(value)))
 
 
 def _moment(value: Any) -> datetime | None:

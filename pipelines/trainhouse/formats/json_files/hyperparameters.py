@@ -56,7 +56,9 @@ def read(log: LogFile) -> Reading:
         return Reading()
     parameters = flatten_parameters(settings)
     facts = facts_from_parameters(parameters, enumerate(log.text().split("\n"), start=1))
-    facts.note("hyperparameters", None, is_inferred=True, dated_at=json_history.stated_date(settings))
+    heading = log.head_text.partition("\n")[0].strip("#=- \r")
+    dated_at = json_history.stated_date(settings) or json_history.stated_date({"date": heading})
+    facts.note("hyperparameters", None, is_inferred=True, dated_at=dated_at)
     folder = posixpath.dirname(log.folder) if posixpath.basename(log.folder) == ".hydra" else log.folder
     sidecar, document = Sidecar(facts, parameters, folder), json_document(log) if looks_like_json(log) else None
     if document and settings.keys() & {"train_runtime", "eval_runtime"}:
