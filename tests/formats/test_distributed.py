@@ -83,3 +83,11 @@ def test_an_incident_deep_inside_other_output_is_found():
     (segment,) = read_text(noise + OOM + noise)[1].segments
 
     assert [(event.kind, event.line) for event in segment.events] == [("out_of_memory", 5014)]
+
+
+def test_a_jobs_stream_without_metrics_gives_its_facts_and_no_run():
+    name, reading = read_text("2026-03-01 10:00:00 Using GPU: Tesla T4\n2026-03-01 10:00:05 Ready\n", "/logs/fit.out")
+
+    (sidecar,) = reading.sidecars
+    assert (name, reading.segments) == ("job_output", [])
+    assert sidecar.facts.model_dump(exclude_none=True) == {"accelerator": "T4", "dated_at": datetime(2026, 3, 1, 10)}
