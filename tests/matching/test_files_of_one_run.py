@@ -217,6 +217,11 @@ CASES = {
     "one_name_dated": (1, {"logs/vit_20260302_101500.log": batches(182), "results/vit.csv": table(history(183))}),
     "dated_seconds_apart": (1, {"vit_20260302_101500.log": batches(184), "vit_20260302_101504.csv": table(history(185))}),
     "dated_hours_apart": (2, {"vit_20260302_101500.log": batches(186), "vit_20260302_151500.csv": table(history(187))}),
+    "only_evaluated": (0, {
+        "trainer_state.json": json.dumps({"global_step": 0, "log_history": [{"eval_loss": 1.25, "eval_runtime": 8.5, "step": 0}]}),
+        "runs/a/events.out.tfevents.1.h": event_file((0, {"eval/loss": 1.25, "eval/runtime": 8.5})),
+    }),
+    "checkpoint_notes": (0, {"save/state.yaml": "# written on saving\nacc: 0.4137\nepoch: 1\n"}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

@@ -23,6 +23,8 @@ from trainhouse.matching.same_values import Surroundings, join_same_values
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.records import DEVICE_ROLES
 
+TRAINERS_EVALUATION = "eval/runtime"  # Hugging Face's Trainer opens an event file for `evaluate` alone too
+
 
 @dataclass(eq=False)
 class Run:
@@ -81,16 +83,26 @@ def _is_a_training(run: list[StoredSegment]) -> bool:
     curves = [curve for segment in run for curve in segment.curves]
     if {curve.role in DEVICE_ROLES for curve in curves} == {True}:
         return False
+    if curves and all(map(_is_a_saved_state, run)):
+        return False
     results = {curve.is_held_out for curve in curves if curve.kind.quantity not in (None, *PLAIN_ROLES)}
     is_evaluation = results == {True} and all(_is_a_closing_score(curve, one) for one in run for curve in one.curves)
     is_a_test = all(curve.kind.split == "test" for curve in curves if curve.kind.quantity)
+    is_a_test |= any(curve.label == TRAINERS_EVALUATION for curve in curves)
     return not is_evaluation or any(s["key"] or (s["is_part"] and not is_a_test) or s.is_broken_off for s in run)
+
+
+def _is_a_saved_state(segment: StoredSegment) -> bool:
+    """YAML with one epoch's figures describes a checkpoint."""
+    return segment.source.location.endswith((".yaml", ".yml")) and segment.point_count == len(segment.curves)
 
 
 def _is_a_closing_score(curve: CurveSummary, segment: StoredSegment) -> bool:
     """Also one of a late epoch alone, or one for each of some checkpoints in a file that is named for a test."""
     if curve.grain == "run" or (curve.first_epoch == curve.last_epoch not in (None, 0, 1)):
         return True
+    if curve.point_count == 1 and curve.last_step == 0 and not (segment["planned_steps"] or segment["planned_epochs"]):
+        return True  # of a model that was loaded, and that nothing was to train
     return not any(curve.axes) and split_of_path(segment.source.location) == "test"
 
 
