@@ -176,3 +176,9 @@ def test_a_list_of_numpy_scalars_is_a_history():
     text = "train_loss: [" + ", ".join(f"np.float64(0.{9 - n}5)" for n in range(5)) + "]\n"
 
     assert curve(only_segment(text), "train_loss").values.tolist() == [0.95, 0.85, 0.75, 0.65, 0.55]
+
+
+def test_a_bare_count_with_a_finished_bar_each_time_counts_epochs():
+    segment = only_segment(lines(BAR.format(90, "00:30") + "[{n}/50]\ntrain loss: {loss}\n"))
+
+    assert (curve(segment, "train loss").at.epochs.tolist(), segment.facts.planned_epochs) == ([1, 2, 3, 4], 50)

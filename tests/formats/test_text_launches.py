@@ -254,3 +254,12 @@ def test_the_opening_line_parts_launches_whose_training_lines_name_no_epoch():
 )
 def test_a_resume_that_ends_one_short_of_a_round_number_counts_from_zero(layout, epochs, last):
     assert curve(only_segment(lines(layout + " loss {loss}\n", epochs)), "loss").at.epochs[-1] == last
+
+
+def test_closing_tests_under_the_first_epochs_number_open_no_launch():
+    text = lines("epoch {n} loss {loss}\nepoch {n} recall {score}\n") + "epoch 1 recall 0.71\nepoch 1 recall 0.72\n"
+
+    segment = only_segment(text, "/logs/model-for-eval.txt")
+
+    assert len(curve(segment, "recall", grain="epoch").values) == 4
+    assert curve(segment, "loss").split == "train"

@@ -226,7 +226,7 @@ THRESHOLDS = {
         (50, False),
     ),
     "LATEST_EPOCH": (
-        lambda n: bool(segments(each("epoch {n} zork {loss}", range(n - 4, n + 1)))),
+        lambda n: bool(segments(each("epoch {n} zork {loss}", range(n - 8, n + 1)))),
         (10**7 - 1, True),
         (10**7, False),
     ),

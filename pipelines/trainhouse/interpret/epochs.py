@@ -144,7 +144,7 @@ def _names_the_only_epoch(statement: Statement, statements: list[Statement]) -> 
 def _unnamed_sources(statements: list[Statement], context: Context) -> list[Statement]:
     """With no word for it, epochs show as a bare count of results, or as a step count that starts over."""
     stepping = [statement for statement in statements if "step" in statement and not statement.is_restated]
-    if by_epoch := _counted_in_epochs([s for s in stepping if Mark.UNNAMED_STEP in s.marks], context):
+    if by_epoch := _counted_in_epochs([s for s in stepping if Mark.UNNAMED_STEP in s.marks], statements):
         for statement in by_epoch:
             for name in statement.columns.keys() & {"step", "step_total"}:
                 statement.columns[name.replace("step", "epoch")] = statement.columns.pop(name)
@@ -159,7 +159,7 @@ def _unnamed_sources(statements: list[Statement], context: Context) -> list[Stat
     return [] if counts_steps else _alternating(statements)
 
 
-def _counted_in_epochs(unnamed: list[Statement], context: Context) -> list[Statement]:
+def _counted_in_epochs(unnamed: list[Statement], statements: list[Statement]) -> list[Statement]:
     """The count goes up by one, and a label says `epoch` or the model is both trained and evaluated at every count."""
     longest = max(map(len, unnamed), default=0)
     spans = {
@@ -177,7 +177,16 @@ def _counted_in_epochs(unnamed: list[Statement], context: Context) -> list[State
     epochs = {span for span in evaluated if near[span] & trained}
     epochs |= {spans[s] for s in spans if "epoch" in counted[s] or s.defined_grain == "epoch"}
     epochs |= {spans[s] for pair in permutations(spans, 2) if _evaluates_each(*pair) for s in pair}
+    epochs |= {spans[s] for s in spans if any(_has_a_pass_each(s, bar) for bar in statements if Mark.BAR in bar.marks)}
     return [s for s in spans if near[spans[s]] & epochs and counted[s] != {"step"}]
+
+
+def _has_a_pass_each(count: Statement, bar: Statement) -> bool:
+    """A bar runs through the same batches between each `3/100` and the next."""
+    if Mark.BAR in count.marks or len(count) < 3 or "step_total" not in count or "step_total" not in bar:
+        return False
+    ends = bar.rows[(bar["step_total"] == bar["step_total"][0]) & (bar["step_total"] != count["step_total"][0])]
+    return not bar.is_held_out and nearly_all(np.diff(np.searchsorted(ends, count.rows)) > 0)
 
 
 def _evaluates_each(evaluation: Statement, training: Statement) -> bool:

@@ -17,6 +17,7 @@ FEWEST_EPOCHS_TO_SHOW_A_HABIT = 4
 RARE_ONE_IN = 200  # a step that comes twice more often than this is printed again by an evaluation
 RESET_BELOW = 0.9  # a clock that the system corrected goes back by less
 RESUME_SECONDS, RESUME_OVER_USUAL_GAP = 300, 10
+MOST_CLOSING_EVALUATIONS = 2  # of the last model and the best, or of the validation and the test set
 START_UP_LINES = 5  # a start prints more than this
 
 
@@ -285,7 +286,8 @@ def _with_closing_evaluations(
     statements: list[Statement], counted: list[Statement], starts: Floats, banners: Sequence[float]
 ) -> tuple[list[Statement], Floats]:
     """Going back for one evaluation, with no training after it, closes a launch and opens none."""
-    training = rows_of(s for s in counted if not s.is_held_out)
+    unsplit = [statement for statement in counted if not statement.is_held_out]
+    training = rows_of([statement for statement in unsplit if statement.has_loss] or unsplit)
     for start, end in zip(starts, [*starts[1:], np.inf], strict=False) if len(training) else ():
         counts = [np.diff(np.searchsorted(rows, [start, end]))[0] for rows in (training, *(s.rows for s in counted))]
         main = max(counted, key=len)
@@ -299,10 +301,10 @@ def _with_closing_evaluations(
         )
         if max(counts) == 1 and not counts[0] and end < np.inf and _is_untrained(counted, start, end):
             starts = starts[starts != end]  # it opens the next launch
-        elif max(counts) == 1 and (
-            not counts[0] or (is_recalled and Mark.KEYED not in main.marks and not main.defined_grain)
+        elif (max(counts) <= MOST_CLOSING_EVALUATIONS and not counts[0]) or (
+            max(counts) == 1 and is_recalled and Mark.KEYED not in main.marks and not main.defined_grain
         ):
-            inside = [(s, (s.rows >= start) & (s.rows < end)) for s in statements]
+            inside = [(s, (s.rows >= start) & (s.rows < end) & bool(counts[0] or s.has_results)) for s in statements]
             closing = [
                 replace(part, marks=part.marks | Mark.ACTION) if counts[0] else replace(part, defined_grain="run")
                 for s, rows in inside

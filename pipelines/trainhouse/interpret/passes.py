@@ -43,8 +43,8 @@ def with_passes(statements: list[Statement]) -> list[Statement]:
 
 def _shows_training(statement: Statement) -> bool:
     """Scores with neither a counter nor a loss beside them may be details of an evaluation."""
-    has_loss = any(measure.quantity == "loss" for measure in statement.measures)
-    return statement.trains and ((has_loss and len(statement) > 1) or "epoch" in statement or "step" in statement)
+    is_counted = "epoch" in statement or "step" in statement
+    return statement.trains and (is_counted or (statement.has_loss and len(statement) > 1))
 
 
 def _by_lead(statement: Statement) -> Iterator[Statement]:

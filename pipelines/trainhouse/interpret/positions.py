@@ -302,7 +302,7 @@ def _place_by_neighbours(statement: Statement, around: Surroundings, closed: Flo
 
 
 def _fills_only_epoch(statement: Statement) -> bool:
-    is_training_loss = statement.trains and any(measure.quantity == "loss" for measure in statement.measures)
+    is_training_loss = statement.trains and statement.has_loss
     return is_training_loss and len(statement) >= FEWEST_BATCHES and bool((statement["block"] == 0).all())
 
 

@@ -68,12 +68,13 @@ def _as_validation(statement: Statement) -> Statement:
 
 
 def _is_of_one_split(statements: list[Statement], split: Split | None) -> bool:
-    """A run that is merely called `test` names its splits, or logs its training batch by batch."""
+    """A run that is merely called `test` names its splits, logs its training batch by batch, or its loss apart."""
     results = [s for s in statements if s.has_results]
     # A test's batches are followed by its own closing figures.
     recurring = [s for s in results if len(s) > 1 or s.split != split]
     names_a_split = any(m.split for s in recurring for m in s.measures if m.is_result)
-    return not names_a_split and not any(
+    has_two_passes = len({s.has_loss for s in results if "epoch" in s and len(s) > 1 and Mark.KEYED not in s.marks}) > 1
+    return not (names_a_split or has_two_passes) and not any(
         "epoch" in s and s.counts_steps and s.same_as_previous("epoch").any() for s in results
     )
 
@@ -230,7 +231,7 @@ def settle_bare_figures(statements: list[Statement], context: Context) -> None:
             elif split is None and quantity == "loss":
                 split = None if has_rival and _is_plain(measure) else "train"
             elif split is None and quantity in ACCURACIES and (quantity, "train") not in labelled:
-                is_of_training = _is_plain(measure) or any(other.quantity == "loss" for other in statement.measures)
+                is_of_training = _is_plain(measure) or statement.has_loss
                 split = "train" if quantity in held_out and is_of_training else None
             if split is None and context.format and context.format.test_is_validation and measure.is_open_to_a_split:
                 is_of_batches = "step" in statement or Mark.PASS_MEAN in statement.marks

@@ -186,6 +186,10 @@ class Statement:
         return any(measure.is_result for measure in self.measures)
 
     @property
+    def has_loss(self) -> bool:
+        return any(measure.quantity == "loss" for measure in self.measures)
+
+    @property
     def is_held_out(self) -> bool:
         splits = {measure.split for measure in self.measures if measure.is_result} or {self.split}
         return splits.issubset(HELD_OUT)
