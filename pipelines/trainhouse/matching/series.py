@@ -143,6 +143,7 @@ def _across_files(described: list[Series]) -> list[Series]:
         equal = [other for other in by_quantity[quantity][:MOST_COMPARED] if _is_copy(one, other)]
         if known := max([*equal, *named], key=lambda other: (other in equal, other in named), default=None):
             known.pieces += one.pieces
+            known.role = one.role if one.role == _as_validation(known.role) else known.role
             known.role, known.split = known.role or one.role, known.split or one.split
             known.rank, known.name = min(known.rank, one.rank), known.name or one.name
         else:
