@@ -91,3 +91,18 @@ def test_a_jobs_stream_without_metrics_gives_its_facts_and_no_run():
     (sidecar,) = reading.sidecars
     assert (name, reading.segments) == ("job_output", [])
     assert sidecar.facts.model_dump(exclude_none=True) == {"accelerator": "T4", "dated_at": datetime(2026, 3, 1, 10)}
+
+
+def test_a_job_report_in_a_file_of_its_own_dates_the_start():
+    report = "Resource Usage on 2026-03-02 01:00:00:\nWalltime requested: 06:00:00    Walltime Used: 02:00:00\n"
+
+    facts = read_text(report, "/logs/fit.sh.o4100")[1].sidecars[0].facts
+
+    assert (facts.dated_at, facts.wall_seconds) == (datetime(2026, 3, 1, 23), 7200)
+
+
+@pytest.mark.parametrize(("script", "name"), [("run_inference", None), ("train_and_eval", "distributed_console")])
+def test_a_crash_is_no_run_if_its_script_does_not_train(script, name):
+    frames = f'  File "/a/{script}.py", line 9, in <module>\n  File "/a/torch/nn/module.py", line 5, in train\n'
+
+    assert read_text(f"Traceback (most recent call last):\n{frames}ValueError: wrong shape\n")[0] == name

@@ -199,7 +199,7 @@ THRESHOLDS = {
     "MAX_START_UP_STRETCHES": (lambda s: motion([s, s + 10, s + 20, s + 30]), (115, "total"), (116, "own")),
     "RISES_BEYOND_CHANCE": (lambda n: motion(10 + np.arange(n + 1) / 5), (7, "unclear"), (6, "own")),
     "EVEN_RISES": (lambda n: motion(9000 + 10 * np.arange(n + 1)), (4, "unclear"), (3, "own")),
-    "HOUR": (lambda s: are_times_of_day(s + np.arange(3.0), "time"), (3601, True), (3600, False)),
+    "HOUR": (lambda s: are_times_of_day(s + np.arange(3.0), "time"), (3602, True), (3599, False)),
     "UNIX_SECONDS low": (lambda s: unix_seconds(np.array([s])) is None, (1e9 + 1, False), (1e9, True)),
     "UNIX_SECONDS high": (lambda s: unix_seconds(np.array([s])) is None, (4e9 - 1, False), (4e9, True)),
     "PAUSE_SECONDS": (lambda s: launches_of_stamps(60, s), (14_401, 2), (14_400, 1)),

@@ -20,6 +20,7 @@ SOURCE = (
 SAMPLES = [(entry.figure, line, value) for entry in STATEMENTS for line, value in entry.samples.items()]
 OWN_WORDS = [
     ("Training logs for 2 machines - p3.8xlarge.", {"accelerator": "V100-SXM2-16GB", "accelerator_count": 8, "node_count": 2, "instance_type": "p3.8xlarge"}),
+    ("lr = 0.1\nmomentum = 0.9\ngpu_ids = range(0, 4)", {"devices_seen": 4}),
     ("Device : A100-SXM4-40GB", {"accelerator": "A100-SXM4-40GB"}),
     ("Using GPU: NVIDIA GeForce GTX 1080 Ti", {"accelerator": "GTX 1080 Ti"}),
     ("Using device: cuda (NVIDIA GeForce RTX 4090)", {"accelerator": "RTX 4090"}),
@@ -69,6 +70,7 @@ def test_each_candidate_is_kept_with_its_line():
         ("2026年 08月 18日 星期二 03:11:02 CST", "2026-08-18 03:11:02"),
         ("Training log - 2026-08-18 03:11:02", "2026-08-18 03:11:02"),
         ("Starting from out/20260818-031102", "None"),
+        ("Namespace(lr=0.1, seed=1, log_file='out/a-Aug-18-2026_03-11-02.txt')", "2026-08-18 03:11:02"),
         ("Job started on 03/08/2026 03:11", "None"),
         ("start_date: 2021-01-01 00:00:00", "None"),
         ("Data up to 2021-01-01", "None"),

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from trainhouse.formats.evidence.excerpt import Line
 from trainhouse.formats.reading.cells import lone_date
-from trainhouse.formats.reading.prefixes import MONTH_NAME
+from trainhouse.formats.reading.prefixes import MONTH_NAME, MONTHS
 
 MONTH, DAY, YEAR = rf"(?:{MONTH_NAME})[a-z]*\.?", r"\d\d?", r"20\d\d"
 TIME = r"\d\d?:\d\d(?::\d\d)?(?: [AP]M)?"
@@ -17,10 +17,12 @@ DATE = re.compile(
     rf"(?:(?:,? |T| at ){TIME}(?:(?:\.\d+)?[+-]\d\d:?\d\d\b)?|(?![\w/])))"
 )
 STAMPED_NAME = re.compile(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)[-_T/](\d\d)[-_:.]?(\d\d)(?:[-_:.]?(\d\d))?(?!\d)")
+NAMED_DAY = re.compile(rf"({MONTH_NAME})[-_](\d\d)[-_](20\d\d)")
 EAST_ASIAN_DAY = re.compile(r"(20\d\d)[年년] *(\d\d?)[月월] *(\d\d?)[日일] *(?:星期. *)?")
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule
 PRESENT = re.compile(
-    r"(?i)start|launch|beg[iau]n|(?:finish|complet|\bend)ed (?:at|on)|current|logs at|saved locally"
+    r"(?i)start|launch|beg[iau]n|(?:finish|complet|\bend)ed (?:at|on)|usage on|current|logs at"
+    r"|saved locally"
     r"|^\W*(?:(?:run|log|job|training|experiment)[ _])?(?:date|time)"
     r"|^\W*(?:now|today(?: is)?|generated(?: on| at)?)\W*$"
     r"|^\W*(?:\w+ )?(?:log(?: file)?(?: created)?(?: at| on)?|run[ _]id)\W*$"
@@ -64,5 +66,6 @@ def _spelled(stamp: re.Match[str]) -> str:
 
 def date_in_name(folder: str) -> datetime | None:
     """Of a folder that a launch names after its start. A day with no time may be a data set's."""
+    folder = NAMED_DAY.sub(lambda day: f"{day[3]}-{MONTHS.index(day[1]) + 1:02}-{day[2]}", folder)
     stamps = list(STAMPED_NAME.finditer(folder))
     return lone_date(_spelled(stamps[-1])) if stamps else None

@@ -16,6 +16,7 @@ from trainhouse.interpret.timestamps import DAY
 from trainhouse.records import RunFacts, Segment
 
 TITLE_LINES = 3
+OWN_NAMES = ("log_file", "log_path", "run_name", "exp_name", "save", "save_path")
 MACHINE_FACTS = {"accelerator", "instance_type", *COUNTS}
 # Under a warning or a traceback's frame, Python quotes a line of source. That makes no listing.
 DEFINITION = re.compile(r'^(?!File "|.*Warning: ).*\n(?:def|class) \w+.*:$', re.MULTILINE)
@@ -93,9 +94,11 @@ def _add_times(launch: Launch, head: Sequence[Line]) -> None:
         facts.note("timestamp of a line", int(point[0]), dated_at=moment(point[1]))
     elif stated := date_stated([*head, *launch.tail]):
         facts.note("date in the text", stated[1].number, is_inferred=True, dated_at=stated[0])
-    elif (folder := facts.log_folder) and (named := date_in_name(folder)):
-        number = next((line.number for line in head if folder in line.text), None)
-        facts.note("name of its output folder", number, is_inferred=True, dated_at=named)
+    else:
+        names = filter(None, [facts.log_folder, *map(launch.segment.parameters.get, OWN_NAMES)])
+        if name := next(filter(date_in_name, names), None):
+            number = next((line.number for line in head if name in line.text), None)
+            facts.note("name of its output", number, is_inferred=True, dated_at=date_in_name(name))
 
 
 def is_source_code(text: str) -> bool:

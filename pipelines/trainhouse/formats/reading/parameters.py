@@ -78,6 +78,7 @@ PRECISIONS = {
 # Settings under these describe something else than the training: `lr_scheduler.max_epochs`, `teacher.model`.
 OTHER_SECTION = re.compile(r"sched|warmup|eval|val|test|teacher|tokenizer|quant|callback|generat|infer|export|logg")
 INDEXES = re.compile(r"[\[(]\d+(?:, ?\d+)*,?[\])]|\d+(?:, ?\d+)+")
+RANGE = re.compile(r"range\((?:0, ?)?(\d{1,4})\)")  # OpenMMLab's gpu_ids
 UNSET = {"", "none", "null", "false", "true", "auto", "[]", "{}"}
 
 
@@ -167,7 +168,9 @@ class _Settings:
 
     def indexes(self, *names: str) -> int | None:
         """How many devices a list such as `0,1` or `[0, 1]` names. A bare number may be an index or a count."""
-        lists = (self._values.get(name, "") for name in names)
+        lists = [self._values.get(name, "") for name in names]
+        if ranges := [found for text in lists if (found := RANGE.fullmatch(text))]:
+            return int(ranges[0][1])
         return next((len(re.findall(r"\d+", text)) for text in lists if INDEXES.fullmatch(text)), None)
 
     def text(self, *names: str) -> str | None:
