@@ -22,6 +22,8 @@ FILES = {
     "alone/metrics.json": SCORES.replace("8871", "6053"),
     "bare/train_loss.txt": "\n".join(map(str, losses(3, 6))),
     "bare/val_loss.txt": "\n".join(map(str, losses(4, 6))),
+    **{f"jobs/{job}.log": console(seed, "loss", range(1, last)) for job, seed, last in ((481516, 20, 4), (481517, 21, 6))},
+    "jobs/fit.sh.o481517": "2026-03-01 10:00:00 Using GPU: Tesla T4\n2026-03-01 10:00:05 Ready\n",
     "tested/events.out.tfevents.1": event_file((0, {"test_loss": 0.3719})),
     "scripts/vae.log": console(5, "recon loss", range(1, 9)),
     "scripts/flow.log": console(6, "flow loss", range(7, 15)),
@@ -45,6 +47,10 @@ def test_scores_of_another_model_or_of_no_log_go_nowhere(ask):
 def test_files_of_bare_numbers_are_one_run_without_epochs(ask):
     assert ask("bare", "metric, point_count", "metric_summary") == [("train_loss", 6), ("val_loss", 6)]
     assert ask("bare", "last_epoch") == [(None,)]
+
+
+def test_a_jobs_other_output_goes_to_the_log_with_its_id(ask):
+    assert ask("jobs", "last_epoch, accelerator") == [(3, None), (5, "T4")]
 
 
 def test_a_test_alone_in_an_event_file_is_no_run(ask):

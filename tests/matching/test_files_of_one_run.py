@@ -74,6 +74,16 @@ def scores(seed, epochs):
     return event_file(*((100 * n, {"val/loss": loss}) for n, loss in enumerate(losses(seed, epochs), 1)))
 
 
+def resumed(seed, first, last, seconds):
+    points = ((step, {"train/loss": loss}) for step, loss in enumerate(losses(seed, last), 1) if step >= first)
+    return event_file(*points, since=1.7e9 + seconds)
+
+
+def stamped(seed, count, minute):
+    lines = enumerate(losses(seed, count), 1)
+    return "".join(f"03/14 10:{minute:02d}:{n:02d} | Epoch 1 step {n}/100 train loss {loss:.4f}\n" for n, loss in lines)
+
+
 def iterations(seed, count):
     return "iter\tLogloss\n" + "".join(f"{n}\t{loss}\n" for n, loss in enumerate(losses(seed, count)))
 
@@ -222,6 +232,20 @@ CASES = {
         "runs/a/events.out.tfevents.1.h": event_file((0, {"eval/loss": 1.25, "eval/runtime": 8.5})),
     }),
     "checkpoint_notes": (0, {"save/state.yaml": "# written on saving\nacc: 0.4137\nepoch: 1\n"}),
+    "empty_start": (1, {"events.out.tfevents.1.h": event_file((0, {"lr": 0.1})), "events.out.tfevents.2.h": events(188, 9)}),
+    "mean_of_seeds": (1, {
+        "1/stats.csv": table(history(189)), "agg/stats.csv": table(history(190)).replace("val_acc", "val_loss_std"),
+    }),
+    "short_launch": (2, {
+        "train.log": stamped(191, 1, 0) + stamped(192, 9, 5),
+        **{f"tb/events.out.tfevents.{minute}.h": resumed(seed, 1, last, 60 * minute) for seed, last, minute in ((191, 2, 0), (192, 9, 5))},
+    }),
+    "early_resume": (1, {"events.out.tfevents.1.h": resumed(193, 1, 8, 0), "events.out.tfevents.2.h": resumed(194, 7, 900, 60)}),
+    "scores_by_epoch": (1, {
+        "events.out.tfevents.1.h": resumed(195, 1, 90, 0),
+        "events.out.tfevents.2.h": event_file(*((n, {"train/loss": x}) for n, x in enumerate(losses(196, 40), 81)), (3, {"val/loss": 2.0}), (4, {"val/loss": 1.0}), since=1.7e9 + 500),
+    }),
+    "shorter_plan": (2, {"a.log": megatron(197, 1, 40), "b.log": megatron(198, 11, 20, planned=20)}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

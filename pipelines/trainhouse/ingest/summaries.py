@@ -102,7 +102,7 @@ def _wanders(curve: Curve) -> bool:
 
 def segment_row(segment: Segment, curves: list[Row]) -> Row:
     row: Row = {name: getattr(segment, name) for name in ("key", "group", "owns", "is_part", "first_line", "last_line")}
-    progress = [curve for curve in curves if curve["grain"] != "run"]
+    progress = _on_one_count([curve for curve in curves if curve["grain"] != "run"])
     starts = []
     for axis, slack in (("step", 1.0), ("epoch", 0.011), ("timestamp", None)):
         first, last, interval = f"first_{axis}", f"last_{axis}", f"{axis}_interval"
@@ -127,6 +127,16 @@ def segment_row(segment: Segment, curves: list[Row]) -> Row:
     row["from_start"] = True if resumed is False else False if resumed and not from_start else from_start
     row["opening_hash"] = opening_hash(segment, curves)
     return row | vars(segment.facts)
+
+
+def _on_one_count(curves: list[Row]) -> list[Row]:
+    """A tracker has one axis. Evaluations that end on it before the training begins are numbered by epoch."""
+    begins = max(curves, key=lambda curve: curve["point_count"], default={}).get("first_step", 0)
+    return [
+        curve
+        for curve in curves
+        if curve["split"] in (None, "train") or curve["point_count"] == 1 or curve.get("last_step", begins) >= begins
+    ]
 
 
 def sidecar_row(sidecar: Sidecar, curves: list[Row]) -> Row:

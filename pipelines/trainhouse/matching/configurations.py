@@ -96,10 +96,11 @@ def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:
 def _run_of_other_stream(sidecar: StoredSegment, placed: Placed) -> list[Run]:
     """A job's time is no one run's if it trained several."""
 
-    def process(segment: StoredSegment) -> tuple[str, str]:
-        return segment.folder, STREAM.sub("", segment.stem)
+    def is_of_its_job(log: StoredSegment) -> bool:
+        is_namesake = (log.folder, STREAM.sub("", log.stem)) == (sidecar.folder, STREAM.sub("", sidecar.stem))
+        return is_namesake or (sidecar.job is not None and sidecar.job in (log.job, log["job_id"]))
 
-    runs = list({run: None for run, segment in placed if process(segment) == process(sidecar)})
+    runs = list({run: None for run, segment in placed if is_of_its_job(segment)})
     return runs if len(runs) == 1 else []
 
 

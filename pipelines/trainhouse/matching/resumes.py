@@ -2,16 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from itertools import pairwise
+from math import inf
 
 from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.partition import Partition, grouped
 from trainhouse.matching.paths import LAUNCH_FOLDER, name_words
-from trainhouse.matching.segments import StoredSegment
-from trainhouse.matching.stated_settings import differing_settings, trains_another_model
+from trainhouse.matching.segments import CurveSummary, StoredSegment
+from trainhouse.matching.stated_settings import differing_settings, trains_another_model, writes_elsewhere
 
 # In a folder of thousands, a resume is looked for among the files whose names sort nearest to its own.
 CANDIDATES_EACH_SIDE = 50
 LEAST_SHARE_KEPT = 0.1  # another file that goes back further is a new run whose first lines are missing
+FEWEST_RECORDS_RESUMED = 3  # a start may log its first record or two late
 NEXT_RECORD = 1.5  # logging intervals; the two may log at other counts
 
 
@@ -41,6 +44,26 @@ def join_resumes(
                 if chosen := _only_one(pairs, runs):
                     runs.join(*chosen)
                 break
+    _join_early_resumes(with_curves, runs)
+
+
+def _join_early_resumes(segments: list[StoredSegment], runs: Partition) -> None:
+    """A resume after a few steps passes for a start, unless the event file before it shows where a start logs."""
+    events = (segment for segment in segments if segment.format == "tensorboard" and not segment.evaluates)
+    for files in grouped(events, lambda segment: segment.folder).values():
+        for earlier, later in pairwise(sorted(files, key=lambda segment: segment["first_timestamp"] or 0)):
+            training = [curve for curve in later.sketched if not curve.is_held_out]
+            goes_on = training and all(_begins_within(curve, earlier.by_name.get(curve.name)) for curve in training)
+            if later["from_start"] and earlier["from_start"] and goes_on and not differing_settings(earlier, later):
+                runs.join(earlier, later)
+
+
+def _begins_within(curve: CurveSummary, before: CurveSummary | None) -> bool:
+    """In the other's second half or right after it, and logged as often."""
+    if not (before and before.last_step and curve.first_step and (interval := curve.step_interval)):
+        return False
+    middle = max(((before.first_step or 0) + before.last_step) / 2, FEWEST_RECORDS_RESUMED * interval)
+    return before.step_interval == interval and middle < curve.first_step <= before.last_step + interval
 
 
 def _with_progress(launch: list[StoredSegment]) -> list[StoredSegment]:
@@ -104,10 +127,13 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
 
 
 def _fits(earlier: StoredSegment, later: StoredSegment) -> bool:
-    """With other settings, another file must say that it resumes, or begin right where this one ends."""
+    """With other settings, another file must say that it resumes in the same folder, or begin right where this one ends."""
     if trains_another_model(earlier, later):
         return False
-    is_sure = earlier.source is later.source or later["resumed"] or 0 <= gap(earlier, later) <= NEXT_RECORD
+    if earlier.source is not later.source and (later["planned_steps"] or inf) < (earlier["last_step"] or 0):
+        return False  # it was never meant to get as far
+    says_so = later["resumed"] and not writes_elsewhere(earlier, later)
+    is_sure = earlier.source is later.source or says_so or 0 <= gap(earlier, later) <= NEXT_RECORD
     return is_sure or not differing_settings(earlier, later)
 
 

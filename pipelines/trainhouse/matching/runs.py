@@ -1,5 +1,6 @@
 """From segments to runs, each a list of attempts."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -9,10 +10,12 @@ from trainhouse.interpret.splits import split_of_path
 from trainhouse.matching.file_history import join_moved, join_rotated, without_rotations
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import Partition, grouped
+from trainhouse.matching.paths import own_words
 from trainhouse.matching.resumes import join_resumes, start_of, starts_mid_run
 from trainhouse.matching.same_launch import (
     join_artifacts,
     join_incident_files,
+    join_other_launches,
     join_owned,
     join_parts,
     join_ranks,
@@ -22,7 +25,9 @@ from trainhouse.matching.same_place import join_monitors, join_named_folders, jo
 from trainhouse.matching.same_values import Surroundings, join_same_values
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.records import DEVICE_ROLES
+from trainhouse.vocabulary import clean_label
 
+MEAN_NAME = re.compile(r"agg|aggregated?|mean|avg|averaged?")
 TRAINERS_EVALUATION = "eval/runtime"  # Hugging Face's Trainer opens an event file for `evaluate` alone too
 
 
@@ -43,8 +48,9 @@ class Run:
 
 
 def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]:
-    if len(segments) == 1:
-        return [Run([segments])] if _is_a_training(segments) else []
+    segments = [segment for segment in segments if not _is_an_empty_start(segment)]
+    if len(segments) <= 1:
+        return [Run([segments])] if segments and _is_a_training(segments) else []
     launches = Launches(segments)
     join_ranks(segments, launches)
     join_parts(segments, launches)
@@ -52,6 +58,7 @@ def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]
     endings = join_same_values(segments, launches, around)
     join_artifacts(segments, launches)
     join_moved(segments, launches)
+    join_other_launches(segments, launches)
     join_streams(segments, launches)
     join_same_place(segments, launches)
     join_trackers_below(segments, launches)
@@ -78,18 +85,34 @@ def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]
     ]
 
 
+def _is_an_empty_start(segment: StoredSegment) -> bool:
+    """An event file with the first learning rate and no more."""
+    quantities = {(curve.kind.quantity, curve.point_count) for curve in segment.curves}
+    return segment.format == "tensorboard" and quantities == {("learning_rate", 1)}
+
+
 def _is_a_training(run: list[StoredSegment]) -> bool:
     """Not a machine's samples alone, nor a script that only tested a saved model. A tracker's run may log no more."""
     curves = [curve for segment in run for curve in segment.curves]
     if {curve.role in DEVICE_ROLES for curve in curves} == {True}:
         return False
-    if curves and all(map(_is_a_saved_state, run)):
+    if curves and (all(map(_is_a_saved_state, run)) or any(map(_is_a_mean_of_runs, run))):
         return False
     results = {curve.is_held_out for curve in curves if curve.kind.quantity not in (None, *PLAIN_ROLES)}
     is_evaluation = results == {True} and all(_is_a_closing_score(curve, one) for one in run for curve in one.curves)
     is_a_test = all(curve.kind.split == "test" for curve in curves if curve.kind.quantity)
     is_a_test |= any(curve.label == TRAINERS_EVALUATION for curve in curves)
     return not is_evaluation or any(s["key"] or (s["is_part"] and not is_a_test) or s.is_broken_off for s in run)
+
+
+def _is_a_mean_of_runs(segment: StoredSegment) -> bool:
+    """It is named so and nothing else, and gives the spread of what it measures."""
+    labels = {clean_label(curve.label) for curve in segment.curves}
+    has_spread = any(label.endswith("_std") and {label[:-4], f"{label[:-4]}_mean"} & labels for label in labels)
+    return has_spread and any(
+        MEAN_NAME.fullmatch(" ".join(own_words(name)))
+        for name in (segment.stem, *segment.source.path.split("/")[-3:-1])
+    )
 
 
 def _is_a_saved_state(segment: StoredSegment) -> bool:

@@ -3,8 +3,9 @@
 import math
 import posixpath
 import re
+from itertools import islice
 
-from trainhouse.matching.conflicts import is_left_over, times_apart
+from trainhouse.matching.conflicts import SAME_MOMENT_SECONDS, is_left_over, times_apart
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import RANK_IN_PATH, STREAM
@@ -69,6 +70,28 @@ def join_owned(segments: list[StoredSegment], launches: Launches) -> None:
         # A console log with several launches in it cannot be placed by its folder alone.
         if folder in owners and segment["ordinal"] == 0:
             launches.join(owners[folder][0], segment)
+
+
+def join_other_launches(segments: list[StoredSegment], launches: Launches) -> None:
+    """Once a launch in a log is known to be a tracker's, the clocks pair the log's others with those in its folder.
+
+    Short launches share too few values for that, and a console's stamps may lack their zone and year.
+    """
+    stamped = [segment for segment in segments if segment["first_timestamp"] is not None]
+    trackers = grouped(stamped, lambda segment: segment.group if segment["is_part"] else None)
+    appended = grouped(stamped, lambda segment: segment.source.source_id if segment.launches_in_file > 1 else None)
+    for log in appended.values():
+        known = ((ours, theirs) for ours in log for theirs in launches.members(ours) if theirs.format != ours.format)
+        for ours, theirs in islice((pair for pair in known if pair[1] in trackers.get(pair[1].group, ())), 1):
+            offset = theirs["first_timestamp"] - ours["first_timestamp"]
+            for launch in log:
+                gaps = {
+                    one: abs(one["first_timestamp"] - launch["first_timestamp"] - offset)
+                    for one in trackers[theirs.group]
+                }
+                nearest = min(gaps, key=gaps.__getitem__)
+                if gaps[nearest] < SAME_MOMENT_SECONDS and launches.may_join(launch, nearest):
+                    launches.join(launch, nearest)
 
 
 def join_streams(segments: list[StoredSegment], launches: Launches) -> None:

@@ -12,6 +12,7 @@ FIXED = re.compile(
 )
 # These may be changed at a resume, but more often tell the arms of a sweep apart.
 TUNED = re.compile(r"lr|learning_rate|bs|batch(?:_size)?|wd|weight_decay|momentum|dropout|optim(?:izer)?|seed")
+OUTPUT_FOLDERS = ("output_dir", "out_dir", "save_dir", "work_dir")
 IN_NAME = re.compile(r"(?<![a-z])(fold|seed|depth|width|lr|bs|batch|wd|dropout)[-_=]?(\d+(?:\.\d+)?(?:e-?\d+)?)")
 # A resume may give its checkpoint as the model, and an object is printed with its address.
 NO_SETTING = re.compile(r"[/\\<]|\.[a-z]\w{1,10}$|checkpoint|ckpt|^(?:none|null|)$")
@@ -24,6 +25,10 @@ def differing_settings(one: StoredSegment, other: StoredSegment) -> set[str]:
 
 def trains_another_model(one: StoredSegment, other: StoredSegment) -> bool:
     return any(map(FIXED.fullmatch, differing_settings(one, other)))
+
+
+def writes_elsewhere(one: StoredSegment, other: StoredSegment) -> bool:
+    return any(len({segment.parameters.get(name) for segment in (one, other)} - {None}) > 1 for name in OUTPUT_FOLDERS)
 
 
 @lru_cache(maxsize=4096)
