@@ -6,8 +6,9 @@ points as (select * from lake_points),
 chosen as (select * from curves where is_chosen),
 
 restarts as (
-    select run_id, attempt, format, min(first_step) as first_step, min(first_epoch) as first_epoch,
-        min(first_timestamp) as first_timestamp
+    -- The step is the fullest curve's, since a tracker's step may count epochs for an evaluation.
+    select run_id, attempt, format, arg_min(first_step, (-point_count, first_step)) as first_step,
+        min(first_epoch) as first_epoch, min(first_timestamp) as first_timestamp
     from curves
     where attempt > 1 and grain <> 'run'
     group by run_id, attempt, format

@@ -111,6 +111,14 @@ def test_points_past_a_restart_are_superseded_and_the_rest_renumbered():
     assert rows("fact_metric_superseded", columns, first, second)[1:] == [("train_loss", 1, 1, 3, 30, 7)]
 
 
+def test_an_evaluation_counted_in_epochs_does_not_move_a_restart_back():
+    first = attempt([100, 200, 300], {"train_loss": [9, 8, 7], "val_loss": [9, 8, 7]}, "step")
+    second = attempt([400, 500], {"train_loss": [6, 5], "val_loss": [6]}, "step", number=2)
+    second["run_curves"][1]["first_step"] = 5
+
+    assert [row for row in rows("fact_metric_superseded", "metric", first, second) if row == ("train_loss",)] == []
+
+
 def test_a_value_that_is_not_finite_is_null_and_never_the_best():
     log = attempt([1, 2, 3, 4], {"train_loss": [2, float("-inf"), 1, float("nan")]})
 
