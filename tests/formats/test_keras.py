@@ -198,3 +198,18 @@ def test_an_epochs_line_that_was_wrapped_is_read_whole(figures):
 
     values = [curve(segment, label).values.tolist() for label in ("loss", "acc", "val_loss", "val_acc")]
     assert values == [[0.5], [0.6], [0.75], [0.4]]
+
+
+def test_ranks_that_close_each_epoch_in_turn_give_one_curve():
+    text = "Epoch 1/3\n" * 3
+    for epoch, rank in ((epoch, rank) for epoch in (1, 2, 3) for rank in range(3)):
+        text += f"50/50 - 2{epoch}s - loss: 0.{9 - epoch}{rank} - val_loss: 0.9{rank}\n"
+        text += f"Epoch {epoch + 1}/3\n" * (epoch < 3)
+
+    (segment,) = read_text(text)[1].segments
+
+    assert {one.label: one.values.tolist() for one in segment.curves} == {
+        "loss": [0.8, 0.7, 0.6],
+        "val_loss": [0.9, 0.9, 0.9],
+        "epoch time": [21, 22, 23],
+    }

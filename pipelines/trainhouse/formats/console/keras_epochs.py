@@ -5,7 +5,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import polars as pl
 
@@ -72,7 +72,7 @@ class Epoch:
 
 def epochs_in(console: WholeRows) -> list[Epoch]:
     """Each with the line that closes it as its first final line. Any others are of `evaluate`."""
-    epochs, closed = _headed(console), list[Epoch]()
+    epochs, closed = _of_one_rank(_headed(console)), list[Epoch]()
     for before, epoch in pairwise(epochs):
         if _is_validation_header(epoch, before):
             epoch.line, epoch.number = before.line, before.number
@@ -107,6 +107,20 @@ def _headed(console: WholeRows) -> list[Epoch]:
         if epochs and final:
             _add_final(epochs[-1], final)
     return epochs
+
+
+def _of_one_rank(epochs: list[Epoch]) -> list[Epoch]:
+    """Ranks in step each print every header. Between those, the slower ranks close the epoch before."""
+    kept: list[Epoch] = []
+    has_ranks = False
+    for (number, _), group in groupby(epochs, lambda epoch: (epoch.number, epoch.planned)):
+        *earlier, last = group
+        if number == 1:
+            has_ranks = bool(earlier) and not any(epoch.finals for epoch in earlier)
+        elif has_ranks and earlier:
+            earlier, last.finals = [], last.finals[:1] + [f for f in last.finals if f.total != last.finals[0].total]
+        kept += [*earlier, last]
+    return kept
 
 
 def _unwrapped(rows: pl.DataFrame) -> pl.DataFrame:
