@@ -127,7 +127,7 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
 
 
 def _fits(earlier: StoredSegment, later: StoredSegment) -> bool:
-    """With other settings, another file must say that it resumes in the same folder, or begin right where this one ends."""
+    """With other settings, another file must say that it resumes in the same folder, or begin at this one's end."""
     if trains_another_model(earlier, later):
         return False
     if earlier.source is not later.source and (later["planned_steps"] or inf) < (earlier["last_step"] or 0):
