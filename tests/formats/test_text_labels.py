@@ -326,3 +326,21 @@ SOURCE = "import torch\nimport math\ndef fit():\n    return model\ndef main():\n
 )
 def test_a_short_log_may_print_its_script_or_headings(name, printed):
     assert len(only_segment(lines("epoch {n} loss {loss}\n") + printed, f"/logs/{name}").curves[0].values) == 4
+
+
+def test_a_digit_inside_a_label_is_no_value():
+    assert curve(segment_of("iter {n}00 loss {loss} psnr3d 2{score}\n"), "psnr3d").values[0] == 20.5625
+
+
+def test_a_loss_beside_both_accuracies_is_the_training_loss():
+    both = lines("epoch {n} loss {loss}, train acc {score}, test acc {score}1\n", (1, 2, 4))
+
+    segment = only_segment(both.replace("epoch 4", "epoch 3 loss 0.7, train acc 0.7\nepoch 4"))
+
+    assert len(curve(segment, "loss", split="train").values) == 4
+
+
+def test_the_letters_of_a_unit_name_no_split():
+    segment = segment_of("epoch {n} loss={loss}, force rmse={loss}2 meV / A, stress rmse={loss}3\n")
+
+    assert curve(segment, "stress rmse").split != "validation"

@@ -263,3 +263,28 @@ def test_closing_tests_under_the_first_epochs_number_open_no_launch():
 
     assert len(curve(segment, "recall", grain="epoch").values) == 4
     assert curve(segment, "loss").split == "train"
+
+
+@pytest.mark.parametrize(
+    "layout", ["epoch {n} loss {loss:.4f} time {seconds}s\n", "step {n}00 loss {loss:.4f}\nval acc 0.{seconds}{n}\n"]
+)
+def test_trainings_that_append_to_one_file_at_once_are_parted(layout):
+    records = sorted((start + n * pace, n, pace) for start, pace in ((0, 60), (200, 45)) for n in range(1, 41))
+    text = "".join(layout.format(n=n, loss=pace**3 / 1e4 / n, seconds=pace) for _, n, pace in records)
+
+    losses = [curve(segment, "loss").values.tolist() for segment in read_text(text)[1].segments]
+
+    assert losses == [[round(pace**3 / 1e4 / n, 4) for n in range(1, 41)] for pace in (60, 45)]
+
+
+def test_lines_that_leave_their_buffer_after_the_bar_has_ended_are_of_its_launch():
+    bar = lines("\r{n}0%|#| {n}00/400 [00:{n}0<00:10, 10.0it/s, loss={loss}]")
+
+    assert len(read_text(bar + "\n" + lines("iter {n}00 smooth loss {loss}\n"))[1].segments) == 1
+
+
+def test_the_next_launchs_number_does_not_make_closing_lines_those_of_an_epoch():
+    epochs = lines("epoch {n} loss {loss}{{n}} time 3{score}s\n")
+    text = lines("== itr {n} ==\n" + epochs + "Time per epoch: 31.{n} s\n")
+
+    assert [[c.label for c in segment.curves if c.timer] for segment in read_text(text)[1].segments] == [["time"]] * 4

@@ -199,7 +199,7 @@ def _evaluates_each(evaluation: Statement, training: Statement) -> bool:
 
 def _alternating(statements: list[Statement]) -> list[Statement]:
     """With no counter at all, training and held-out results that take turns are one epoch each."""
-    results = [s for s in statements if s.has_results and len(s) > 1 and not s.is_restated]
+    results = [s for s in statements if s.has_results and len(s) > 1 and not (s.is_restated or Mark.FINAL in s.marks)]
     held_out = [len(s) for s in results if any(measure.split in HELD_OUT for measure in s.measures)]
     for statement in results:
         if statement.trains and any(0 <= len(statement) - count <= 1 for count in held_out):
@@ -218,6 +218,9 @@ def _passes(statement: Statement, context: Context) -> Floats | None:
         returns = np.flatnonzero(is_full[1:] & ~is_full[:-1]) + 1
         starts = np.union1d(starts[is_full[starts]], returns) if len(returns) > 1 else starts
     if not len(starts) or (steps[starts] > steps[0]).any() or (context.format and context.format.steps == "global"):
+        return None
+    launches = np.searchsorted(context.start_rows, statement.rows, "right")
+    if Mark.BATCH not in statement.marks and (launches[starts] > launches[starts - 1]).all():
         return None
     figures = next(
         values

@@ -249,6 +249,8 @@ def _new_wordings(counted: list[Statement]) -> Iterator[float]:
     for new, old in permutations(sorted(training, key=len)[-MOST_WORDINGS:], 2):
         if [name in new for name in ("step", "in_epoch")] != [name in old for name in ("step", "in_epoch")]:
             continue
+        if (Mark.BAR in new.marks) != (Mark.BAR in old.marks):
+            continue  # a bar is drawn at once, while what is printed may wait in a buffer until the end
         counter = "in_epoch" if "in_epoch" in new else "step"
         # Also where it is back after sitting out a launch of the other.
         launches = np.searchsorted(old.rows[1:][np.diff(old[counter]) < 0], new.rows)

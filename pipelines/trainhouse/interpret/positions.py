@@ -61,7 +61,7 @@ def with_positions(statements: list[Statement], context: Context) -> list[Statem
         counts_apart = has_global_steps and not statement.marks & (Mark.GLOBAL_STEP | Mark.BAR)
         if not is_of_training and (counts_apart or not _recurs(statement, result_rows())):
             statement.grain = "run"  # the steps of something else, such as preparing the data
-    counted = [s for s in figures if "epoch" in s or (s in stepping and s.counts_steps)]
+    counted = [s for s in figures if "epoch" in s or (s in stepping and s.counts_steps and s.grain != "run")]
     has_one_epoch = all(statement["block"].max() <= 0 for statement in figures if "block" in statement)
     around = Surroundings(
         _pace(stepping),

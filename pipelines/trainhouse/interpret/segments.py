@@ -7,6 +7,7 @@ import numpy as np
 from trainhouse.interpret.counters import drop_idle_counters, drop_steps_of_evaluations, drop_stray_numbering
 from trainhouse.interpret.curves import curves_of, rough_means
 from trainhouse.interpret.epochs import assign_epochs
+from trainhouse.interpret.interleaving import one_after_another
 from trainhouse.interpret.launches import by_launch, with_launches
 from trainhouse.interpret.measurements import (
     presume_results,
@@ -33,6 +34,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
     if context.format and not context.format.evaluations_have_steps:
         drop_steps_of_evaluations(statements)
     date_by_times_of_day(statements)
+    statements, context = one_after_another(statements, context)
     statements = without_free_text(list(map(without_copies, statements)))
     lend_timestamps(statements)
     mark_restatements(statements)

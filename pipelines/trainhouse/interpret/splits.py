@@ -222,7 +222,7 @@ def settle_bare_figures(statements: list[Statement], context: Context) -> None:
             is_borrowed = measure.split_is_borrowed and split in HELD_OUT
             if is_borrowed and (quantity, split) in labelled and _is_plain(measure):
                 split = None  # `val_loss, accuracy, val_accuracy`
-            if split is None and statement.split and measure.is_result:
+            if split is None and measure.is_result and {m.split for m in statement.measures} == {None, statement.split}:
                 # `Top-1 88, train loss 2.4` on one line, and `Top-1 80, test loss 2.2` on another.
                 splits = {other.split for other in curves if measure in other.measures}
                 split = statement.split if len(splits - {None}) > 1 else None

@@ -52,7 +52,12 @@ def words(label: str) -> tuple[Word, ...]:
         for end in range(min(len(pieces), start + longest), start, -1):
             phrase = "".join(pieces[start:end])
             is_false_plural = end - start > 1 and pieces[end - 1] == "s"  # `time (s)` is not `times`
-            if word := None if is_false_plural else LEXICON.get(phrase) or LEXICON.get(phrase.lower()):
+            are_two_letters = end - start == len(phrase) == 2 and phrase.isascii() and phrase.isalpha()  # `V / A`
+            if (
+                word := None
+                if is_false_plural or are_two_letters
+                else LEXICON.get(phrase) or LEXICON.get(phrase.lower())
+            ):
                 break
         found.append(word or Word(phrase.lower()))
         start = end

@@ -12,6 +12,8 @@ from trainhouse.interpret.motion import Mask
 WRITER = "_writer"
 LOSS = rf"(?i)loss['\"]?[:= ]+'?({NUMBER})"
 NEARLY_ALL = 0.9
+# Ranks wait for each other, and drift apart only in their buffers. Trainings that do so line by line are separate.
+FEWEST_RECORDS_OF_A_BLOCK, FEW_BREAKS = 3, 9
 RECORDS_SEARCHED = 2000  # for a second start; more than an output buffer holds
 
 
@@ -121,4 +123,5 @@ def _takes_turns(positions: pl.Series) -> bool:
     if len(starts) < 2 or order[: starts[1]].max() >= len(counts) / 2:
         return False
     breaks = (moves > 1) | ((moves < 0) & (order[1:] > 0))
-    return bool(breaks.sum() >= 2 and (np.diff(counts) <= 0).all() and (counts == counts[0]).mean() >= 2 / 3)
+    in_blocks = 2 <= breaks.sum() <= max(FEW_BREAKS, len(order) / FEWEST_RECORDS_OF_A_BLOCK)
+    return bool(in_blocks and (np.diff(counts) <= 0).all() and (counts == counts[0]).mean() >= 2 / 3)

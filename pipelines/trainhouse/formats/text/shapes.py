@@ -46,7 +46,7 @@ THRESHOLDS = re.compile(rf"(?:@ ?\[?|AP_?|A[PR] (?={SLOT}:))({SLOT})(?:[:-]({SLO
 KEY = re.compile(
     rf"(?<![\w{SLOT[1:-1]}])([^\W\d](?:[\w/.@-]|{SLOT})*[^\W\d](?:[_.@-]?{SLOT})?)['\"]?[:=] ?['\"]?{SLOT}"
 )
-VALUE_FOLLOWS = re.compile(rf"[\])]?(?:[_ ]?[A-Za-z]+)?\s*[:=]\s*{SLOT}| {SLOT}")
+VALUE_FOLLOWS = re.compile(rf"[\])]?(?:[_ ]?[A-Za-z]+)?\s*[:=]\s*{SLOT}|[A-Za-z]? {SLOT}")
 
 
 def tidied(template: Template) -> list[Template]:
