@@ -288,3 +288,18 @@ def test_the_next_launchs_number_does_not_make_closing_lines_those_of_an_epoch()
     text = lines("== itr {n} ==\n" + epochs + "Time per epoch: 31.{n} s\n")
 
     assert [[c.label for c in segment.curves if c.timer] for segment in read_text(text)[1].segments] == [["time"]] * 4
+
+
+@pytest.mark.parametrize(
+    ("headings", "lengths"),
+    [
+        (("Task 0", "Task 1", "Task 2"), [12]),
+        (("== Stage 1 ==", "== Stage 2 ==", "== Stage 1 =="), [8, 4]),
+        (("Phase 1: head", "Phase 1: head", "Phase 2: all layers"), [4, 8]),
+        (("Fold 1", "Fold 2", "Fold 3"), [4, 4, 4]),
+    ],
+)
+def test_epochs_go_on_through_the_numbered_stages_of_one_training(headings, lengths):
+    text = "".join(f"{heading}\n" + lines(f"epoch {{n}}/4 loss {{loss}}{i}\n") for i, heading in enumerate(headings))
+
+    assert [curve(segment, "loss").at.epochs[-1] for segment in read_text(text)[1].segments] == lengths

@@ -42,6 +42,8 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
     if not sources:
         return False
     _count_from_one(sources, statements, context)
+    if context.stages:
+        _count_through_stages(sources, context.stages)
     known = timeline(sources, "logged_epoch", "in_epoch")
     epochs = known["in_epoch"]
     blocks = np.cumsum(np.diff(epochs, prepend=epochs[0]) != 0).astype(float)
@@ -272,6 +274,21 @@ def _count_from_one(sources: list[Statement], statements: list[Statement], conte
         source.columns["in_epoch"] = np.ceil(epochs) + (is_behind and not is_fractional)
         if Mark.UNPRINTED_EPOCH not in source.marks:
             source.columns["logged_epoch"] = epochs
+
+
+def _count_through_stages(sources: list[Statement], stages: Statement) -> None:
+    """One model goes on through `Task 1` and `Task 2`, though each counts its epochs from the start."""
+    known = timeline(sources, "in_epoch")
+    epochs, stage = known["in_epoch"], stages["stage"][(np.searchsorted(stages.rows, known.rows, "right") - 1).clip(0)]
+    restarts, before = np.flatnonzero(np.diff(epochs) < 0) + 1, [0.0]
+    for row in restarts:
+        # A later stage may have several parts. The first one again is a new start.
+        is_next_part = stage[row] == stage[row - 1] and before[-1] and epochs[row] == 1
+        before.append(before[-1] + epochs[row - 1] if stage[row] == stage[row - 1] + 1 or is_next_part else 0)
+    for source in sources if any(before) else ():
+        parts = np.searchsorted(known.rows[restarts], source.rows, "right")
+        source.columns["in_epoch"] = source["in_epoch"] + np.take(before, parts)
+        source.columns.pop("epoch_total", None)
 
 
 def _trains_from_epoch_one(sources: list[Statement], statements: list[Statement]) -> bool:

@@ -36,7 +36,7 @@ def one_after_another(statements: list[Statement], context: Context) -> tuple[li
     starts = (context.start_rows, context.opening_rows, context.resume_rows)
     start, opening, resume = (sorted(moved(np.array(rows, float), True)) for rows in starts)
     start = sorted({*start, *moved(records.rows[np.unique(writers, return_index=True)[1]], False)})
-    context = replace(context, start_rows=start, opening_rows=opening, resume_rows=resume)
+    context = replace(context, start_rows=start, opening_rows=opening, resume_rows=resume, stages=None)
     return [statement.take(file_order(statement.rows)) for statement in parted], context
 
 

@@ -38,6 +38,8 @@ class Context:
     opening_rows: Sequence[float] = ()
     """Those that read like the file's first line, which may or may not be such a line."""
     resume_rows: Sequence[float] = ()
+    stages: Statement | None = None
+    """The rows that name a numbered `stage` of one model's training, such as a task of continual learning."""
     says_resumed: bool = False
     is_one_launch: bool = False
     """Its format says where a launch begins and ends, whatever the counters do."""

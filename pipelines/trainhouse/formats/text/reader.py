@@ -7,6 +7,7 @@ import polars as pl
 
 from trainhouse import limits
 from trainhouse.formats.evidence.boundaries import opening_words
+from trainhouse.formats.reading.durations import SLOT
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.last_record import WholeRows
 from trainhouse.formats.reading.logfile import LogFile
@@ -19,13 +20,14 @@ from trainhouse.interpret.fields import merged
 from trainhouse.interpret.motion import is_constant
 from trainhouse.interpret.segments import interpret
 from trainhouse.interpret.splits import split_of_path
-from trainhouse.interpret.statements import Context
+from trainhouse.interpret.statements import Context, Statement, timeline
 from trainhouse.records import Reading, Segment
 
 OPENING_BYTES = 6 * limits.MIB  # of clean text, so redrawn bars do not count
 MOST_ANNOUNCED_RUNS = 200
 MOST_FIXED_LINES = 900
 MOST_STARTS = 2000
+STAGE = re.compile(rf"(?i)(?<![\w/.-])(?:task|session|stage|phase)[ :#\[]*({SLOT})(?![\w.-])")
 PROGRESS = (
     r"(?i)^[^0-9]*(?:epoch|step|iter[a-z]*)[^0-9a-z]{0,3}([0-9]+)"
     r"(?:[^.]*?(?:step|iter[a-z]*|batch)[^0-9a-z]{0,3}([0-9]+))?.*loss"
@@ -78,8 +80,14 @@ def _amid_free_text(templates: list[Template], context: Context) -> list[Segment
 
 def _runs(templates: list[Template], context: Context) -> list[Segment]:
     resumes = [row for t in templates if "resum" in t.shape.lower() for row in t.columns["row"][:MOST_STARTS]]
-    context = replace(context, opening_rows=_opening_rows(templates), resume_rows=resumes)
+    context = replace(context, opening_rows=_opening_rows(templates), resume_rows=resumes, stages=_stages(templates))
     return interpret(merged(statements_of(templates)), context) or listed_history(templates)
+
+
+def _stages(templates: list[Template]) -> Statement | None:
+    named = ((t, STAGE.search(t.shape)) for t in templates)
+    found = [Statement({"row": t.columns["row"], "stage": t[stage[1]]}) for t, stage in named if stage]
+    return timeline(found, "stage") if found else None
 
 
 def _opening_rows(templates: list[Template]) -> list[float]:

@@ -28,7 +28,7 @@ LONGEST_LINE = 60_000
 # Free text has a shape for every line. Beyond these counts, only the commonest are kept.
 MOST_SHAPES_PER_CHUNK, MOST_SHAPES, COMMON_SHAPE_ROWS = 3000, 9000, 100
 CUE_WORDS = words_of("quantity", "synonym", "counter", "time", "split", "final", "total")
-CUES = ["%|", "it [", "real\t", "start", "begin", "end", "resum", "seconds -"]
+CUES = ["%|", "it [", "real\t", "start", "begin", "end", "resum", "seconds -", "task", "stage", "phase", "session"]
 CUES += [word for word in CUE_WORDS if len(word) > 2 or word > "z"]
 CUE = "|".join(map(re.escape, CUES))
 TRACEBACK_FRAME, CODE = 'File "', r"\w\(|\w\.[a-z_]| [-+*/]?= "  # the line below a frame quotes the script
