@@ -208,3 +208,9 @@ def test_a_history_is_dated_by_its_timestamp(written):
     (segment,) = read_text(json.dumps({"timestamp": written, "train_loss": [0.9, 0.7, 0.6]}))[1].segments
 
     assert str(segment.facts.dated_at) == "2026-03-02 10:15:00"
+
+
+def test_the_training_time_may_stand_in_an_object_of_times():
+    history = {"losses": [0.9, 0.7, 0.6], "times": {"evaluation": 2.5, "training": 40.5}}
+
+    assert read_text(json.dumps(history))[1].segments[0].facts.wall_seconds == 40.5

@@ -253,3 +253,7 @@ def test_frames_beside_a_reward_are_steps_and_those_of_a_video_are_not():
 
     assert segment.curves[0].at.steps.tolist() == [640, 1280, 1920, 2560, 3200]
     assert read_text(f"frame,psnr\n{rows}") == (None, None)
+
+
+def test_an_index_may_bear_the_name_of_a_column_of_predictions():
+    assert only("True,loss,val_loss\n0,0.9,1.0\n1,0.8,0.9\n2,0.7,0.8\n", "loss").at.epochs.tolist() == [1, 2, 3]

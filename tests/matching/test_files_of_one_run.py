@@ -246,6 +246,7 @@ CASES = {
         "events.out.tfevents.2.h": event_file(*((n, {"train/loss": x}) for n, x in enumerate(losses(196, 40), 81)), (3, {"val/loss": 2.0}), (4, {"val/loss": 1.0}), since=1.7e9 + 500),
     }),
     "shorter_plan": (2, {"a.log": megatron(197, 1, 40), "b.log": megatron(198, 11, 20, planned=20)}),
+    "next_job": (1, {"job_7001/logs/a.csv": epoch_table(199, 1, 6), "job_7009/logs/a.csv": epoch_table(200, 7, 12)}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

@@ -16,6 +16,7 @@ from trainhouse.formats.declared.reader import shipped
 from trainhouse.formats.evidence.messages import CUES
 from trainhouse.formats.inferred.file_labels import NAME
 from trainhouse.formats.reading.logfile import HEAD_BYTES
+from trainhouse.formats.tables import mljar
 from trainhouse.formats.text.documents import is_authored
 from trainhouse.formats.trackers.mlflow_files import RUN_FILE
 from trainhouse.ingest.listing import ListedFile
@@ -23,6 +24,7 @@ from trainhouse.lake.store import is_url
 from trainhouse.vocabulary import words
 
 SOURCE_NAME = re.compile(r"\.(?:pyi?|[ch](?:pp|c)?|cuh?|java|[jt]sx?|go|rs)$")
+TELLING_PATHS = (NAME, mljar.NAME)
 MEASURING_GROUPS = ("quantity", "synonym", "counter")
 # Text between figures, with the digits that may end a word, as in `top5`.
 STRETCH = r'[^\W\d_][^\d\n"]*\d{0,2}'
@@ -81,7 +83,8 @@ def _without_blanks(text: str) -> str:
 
 def _may_be_clutter(file: ListedFile) -> bool:
     """Trackers and some scripts say in a file's path what it holds."""
-    is_named = "wandb" in file.location or RUN_FILE.fullmatch(file.location) or NAME.search(file.location)
+    is_tracked = "wandb" in file.location or RUN_FILE.fullmatch(file.location)
+    is_named = is_tracked or any(name.search(file.location) for name in TELLING_PATHS)
     return 0 < file.size <= HEAD_BYTES and not is_url(file.location) and not is_named
 
 

@@ -57,13 +57,18 @@ class Table:
 
 def may_be_a_history(labels: list[str]) -> bool:
     """A first look, at the names alone."""
-    has_training_loss = any((understand(name).split, understand(name).quantity) == ("train", "loss") for name in labels)
-    if not has_training_loss and any(FOREIGN_COLUMN.fullmatch(clean_label(name)) for name in labels):
+    if not _has_training_loss(labels) and any(FOREIGN_COLUMN.fullmatch(clean_label(name)) for name in labels):
         return False
     if any(counter_of(name) in ("epoch", "step") for name in labels):
         names = list(map(clean_label, labels))
         return "epoch" in names or any(map(_is_a_measure, labels)) or any(map(METRIC_NAME.fullmatch, names))
     return any(understand(name).quantity in SPLIT_QUANTITIES or REWARD.search(name) for name in labels)
+
+
+def _has_training_loss(labels: list[str]) -> bool:
+    """A bare `loss` is one beside `val_loss`."""
+    splits = {understand(name).split for name in labels if understand(name).quantity == "loss"}
+    return "train" in splits or {None, "validation"} <= splits
 
 
 def _is_a_measure(label: str) -> bool:
@@ -89,9 +94,10 @@ def interpret_table(table: Table, context: Context) -> list[Segment]:
         one.label: pl.Series(one.values, nan_to_null=True) for one in counters.others if _may_be_setting(one.label)
     }
     cells = {name: column for name, column in (table.texts | cells).items() if column.count()}
-    if not is_training and any(
-        FOREIGN_COLUMN.fullmatch(clean_label(name)) and cells[name].n_unique() > 1 for name in cells
-    ):
+    foreign = {name for name in cells if FOREIGN_COLUMN.fullmatch(clean_label(name)) and cells[name].n_unique() > 1}
+    if _has_training_loss([one.label for one in table.fields]):  # a data frame's index may bear any name
+        foreign -= {one.label for one in table.fields[:1] if _is_index(one)}
+    if foreign and not is_training:
         return []
     kind_columns = {name: cells.pop(name) for name in (_split_column(table), _metric_column(table)) if name}
     if not counters.found:

@@ -65,7 +65,8 @@ def note_own_folders(logs: list[StoredSegment], sidecars: list[StoredSegment]) -
     by_folder = grouped(present, lambda sidecar: sidecar["group"])
     for log in logs:
         log.run_folder = log.folder if log.folder in run_folders else None
-        log.configurations = by_folder.get(log.group, []) if LAUNCH_FOLDER.search(log.group) else []
+        own = sorted(filter(LAUNCH_FOLDER.search, home_folders(log))) if by_folder else []
+        log.configurations = [one for folder in own for one in by_folder.get(folder, ())]
 
 
 def served_by(sidecar: StoredSegment, placed: Placed) -> list[Run]:

@@ -33,7 +33,8 @@ WANDB_FOLDER = re.compile(r"(?:offline-|dry)?run-\d{8}_\d{6}-(.+)|latest-run")
 TENSORBOARD_FOLDER = re.compile(r"[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d.*")
 # Folders that a framework makes anew at each launch.
 LAUNCH_FOLDER = re.compile(
-    r"(?:/(?:version_\d+|v\d+-[\d-]+|[\d_.:T-]{8,}|vis_data|files|(?:offline-)?run-[^/]+|[A-Z][a-z]{2}\d\d_[^/]+))+$"
+    r"(?:/(?:(?:job|slurm|run|exp)[-_]?\d+|logs?"
+    r"|version_\d+|v\d+-[\d-]+|[\d_.:T-]{8,}|vis_data|files|(?:offline-)?run-[^/]+|[A-Z][a-z]{2}\d\d_[^/]+))+$"
 )
 
 

@@ -40,6 +40,7 @@ START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finis
 SAVED_AT = re.compile(
     r"(?:(?:run|train|training|experiment)_)?(?:time_?stamp|date|date_?time)|(?:created|saved)(?:_at)?"
 )
+TIMES = re.compile(r"(?i)times?|timings?|durations?|runtimes?")
 PLAIN_TIME_WORDS = re.compile(r"(?:^|_)(?:wall_?clock|clock|execution|run|fit|formatted|str|human)(?=_|$)")
 Progress = dict[tuple[int, str, str | None], Floats]
 
@@ -137,7 +138,9 @@ def _add_closing_figures(segment: Segment, history: History, document: JsonDocum
             at = Positions(lines=np.array([document.line(*path)], np.float64))
             segment.curves.append(Curve(label, "run", np.array([number]), at))
             labels.add(label)
-        elif not re.search("test|eval|infer|config|args|param", label.lower()) and (time := whole_time(key, value)):
+        elif not re.search("test|eval|infer|config|args|param", label.lower()) and (
+            time := whole_time(_time_key(path), value)
+        ):
             times.setdefault(time[0], (document.line(*path), time[1]))
         elif edge := START_OR_END.fullmatch(clean_label(label)):
             when = {"started_at" if edge["start"] else "ended_at": _moment(value)}
@@ -149,6 +152,12 @@ def _add_closing_figures(segment: Segment, history: History, document: JsonDocum
         facts.note("stated total", total[0], is_inferred=True, wall_seconds=total[1])
     if facts.started_at and facts.ended_at:
         facts.offer(wall_seconds=(facts.ended_at - facts.started_at).total_seconds())
+
+
+def _time_key(path: Path) -> str:
+    """`{"times": {"training": 4.0}}` says what `training_time` does."""
+    is_under_time = len(path) > 1 and TIMES.fullmatch(str(path[-2])) and not understand_time(str(path[-1]))
+    return f"{path[-1]}_time" if is_under_time else str(path[-1])
 
 
 def stated_date(members: dict[str, Any]) -> datetime | None:
