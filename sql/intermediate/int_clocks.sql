@@ -39,7 +39,7 @@ timers as (
         ) as at_most,
         curves.point_count > 2 and greatest(
             positive(curves.last_step) / positive(segments.last_step), positive(curves.last_epoch) / positive(segments.last_epoch)
-        ) < 0.5 as breaks_off  -- before half of the work
+        ) < 0.5 as misses_most  -- of the work
     from curves
     join timer_sums using (curve_id)
     join series using (run_id, series_id)
@@ -69,7 +69,8 @@ timestamps as (
         -- A history that was printed all at once took its time before its first line.
         if(spans.last_timestamp - spans.first_timestamp < 1 and spans.last_epoch - spans.first_epoch >= 1,
             seconds, spans.last_timestamp - spans.first_timestamp) as at_least,
-        greatest(seconds, at_least / positive(1 - share_before_first_point)) as at_most
+        greatest(seconds, at_least / positive(1 - share_before_first_point)) as at_most,
+        share_without_timestamps > 0.5 and stated_start is null as misses_most
     from spans
     join segments using (run_id, attempt, format)
     left join last_stamped_lines using (segment_id)
@@ -167,12 +168,12 @@ clocks as (
 )
 
 select
-    clocks.* exclude (breaks_off) replace (
+    clocks.* exclude (misses_most) replace (
         to_microsecond(seconds) as seconds,
         coalesce(is_inferred, false) as is_inferred,
-        case when not (is_partial or covers_less) then at_most end as at_most
+        case when not (is_partial or covers_less or (kind = 'timestamps' and misses_most is true)) then at_most end as at_most
     ),
-    reach.* exclude (run_id, segment_id) replace (is_partial or coalesce(breaks_off, false) as is_partial)
+    reach.* exclude (run_id, segment_id) replace (is_partial or coalesce(misses_most, false) as is_partial)
 from clocks
 join reach using (run_id, segment_id)
 where seconds > 0 and isfinite(seconds)

@@ -9,6 +9,7 @@ logged as (
         run_id, attempt, format,
         count(*) as curve_count,
         max(point_count) filter (first_timestamp is not null) as stamp_count,
+        min(first_epoch) filter (first_timestamp is not null) as first_stamped_epoch,
         bool_or(curves.first_step = 0 and curves.grain = 'step'
             and (curves.timer_kind in ('per_step', 'sampled_step') or series.role = 'train_loss')) as counts_from_zero
     from curves
@@ -37,6 +38,7 @@ spans as (
     select
         counted.*,
         logged.curve_count is not null as has_curves,
+        (first_stamped_epoch - first_epoch) / positive(last_epoch - first_epoch) as share_without_timestamps,
         case when not from_start then first_step - step_interval when counts_from_zero then -1 else 0 end as origin_step,
         case when from_start then 0 else first_epoch - epoch_interval end as origin_epoch,
         -- Before the first point and after the last, a launch waits a few of its usual gaps at most.

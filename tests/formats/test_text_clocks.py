@@ -204,3 +204,18 @@ def test_a_running_clock_goes_on_past_the_hour(layout):
     (timed,) = (curve for curve in only_segment(text).curves if curve.timer)
 
     assert timed.values.tolist() == [840 * n for n in range(1, 13)]
+
+
+def test_a_bar_with_a_slow_first_step_is_still_a_running_clock():
+    text = lines("Train: 9%|█| {n}0/900 [00:4{n}<01:00, 9.5it/s, loss={loss}]\n", range(1, 7))
+
+    assert curve(only_segment(text), "bar time").timer.kind == "cumulative"
+
+
+def test_a_bar_that_opens_before_the_first_result_and_closes_after_the_last_times_the_run():
+    def drawn(counts):
+        return "".join(f"9%|█| {n}/35 [{n:02}:00<01:00, 1.5s/it]\nScored\n" for n in counts)
+
+    text = "".join(drawn(range(10 * n, 10 * n + 10)) + f"step {n + 1}0 val loss 0.{9 - n}\n" for n in range(3))
+
+    assert only_segment(text + drawn(range(30, 36))).facts.wall_seconds == 35 * 60

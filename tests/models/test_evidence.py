@@ -59,6 +59,12 @@ def with_short_timer():
     return tables
 
 
+def stamped_at_the_end():
+    tables = inferred(log(timer=100, stamps=2, started_at=None))
+    tables["run_curves"][0]["first_epoch"], tables["run_curves"][1]["first_timestamp"] = 9, None
+    return tables
+
+
 def resumed(first, second):
     second["run_series"] = []
     return {name: first[name] + second[name] for name in first}
@@ -116,6 +122,7 @@ CASES = {
         "an inferred clock within its job": (inferred(log(timer=115, job={"held_seconds": 1000})), 1150, None),
         "an inferred clock beyond its job": (inferred(log(timer=117, job={"held_seconds": 1000})), 1000, CONFLICT),
         "a defined clock beyond its job": (log(timer=200, job={"held_seconds": 1000}), 2000, CONFLICT),
+        "timestamps of the last epoch alone": (stamped_at_the_end(), 1000, None),
         "a set duration": (log(total(120), timer=100, settings=[{"wall_seconds": 7}]), 7, None),
     },
     "time_coverage": {

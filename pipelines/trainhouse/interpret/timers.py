@@ -182,8 +182,8 @@ def _inferred(one: Logged, is_of_its_line: bool) -> Timer | None:
     motion, is_mean = motion_of(values, work, meaning), "average" in kinds(curve.label, "mark")
     if one.measure.label == BAR_TIME and "bar_done" in one.statement and "epoch_total" in one.statement:
         motion = "total"  # of a bar over the epochs
-    elif one.measure.label == BAR_TIME and not is_epoch and len(values) == 1 and one.statement.trains:
-        motion = "total"  # of the only bar so far
+    elif one.measure.label == BAR_TIME and not is_epoch and one.statement.trains and _is_one_bar(one):
+        motion = "total"  # however long its first step took
     elif one.measure.label == BAR_TIME and not is_epoch and motion == "own" and _is_once_a_pass(one):
         return Timer("validation" if _is_of_evaluation(one) else "train", "interval", is_inferred=True)
     phase = meaning.phase
@@ -212,6 +212,11 @@ def _inferred(one: Logged, is_of_its_line: bool) -> Timer | None:
 def _is_a_bare_sum(one: Logged) -> bool:
     """`Total: 5s` on a line of its own adds up the lines above it, which may be an evaluation's."""
     return one.measure.label.lower() == "total" and len(one.statement.measures) == 1 and "epoch" not in one.statement
+
+
+def _is_one_bar(bar: Logged) -> bool:
+    counts = bar.statement.columns.get("step", np.zeros(len(bar.statement)))
+    return bool((np.diff(counts) > 0).all() and (np.diff(bar.curve.values) >= 0).all())
 
 
 def _is_once_a_pass(bar: Logged) -> bool:

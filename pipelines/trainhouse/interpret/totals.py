@@ -11,7 +11,7 @@ import numpy as np
 from trainhouse.interpret.motion import nearly_all
 from trainhouse.interpret.statements import BAR_TIME, Mark, Measure, Statement, timeline
 from trainhouse.interpret.timestamps import of_times_of_day
-from trainhouse.records import Segment
+from trainhouse.records import Floats, Segment
 from trainhouse.vocabulary import kinds, split_of, understand_time, words
 
 # A line that gives a total says little else. One with more unknown words than this is prose.
@@ -108,7 +108,7 @@ def _is_plain_time(label: str) -> bool:
 
 
 def _whole_bars(launch: list[Statement], last_row: float) -> Iterator[tuple[float, float]]:
-    """The closing time of a bar that has counted the launch's epochs or steps."""
+    """The closing time of a bar that has counted the launch's epochs or steps, or that ran all the while."""
     ends = {np.ceil(s[name][-1]) for s in launch for name in ("at_epoch", "at_step") if s.has_results and name in s}
     for bar in launch:
         times = next((values for measure, values in bar.measures.items() if measure.label == BAR_TIME), None)
@@ -116,6 +116,16 @@ def _whole_bars(launch: list[Statement], last_row: float) -> Iterator[tuple[floa
             continue
         done = bar["bar_done"][-1]
         is_as_long = done > 1 and (done in ends or (done - 1 in ends and done > 2))
-        if is_as_long and (len(bar) == 1 or times[-1] > 2 * times[0]):
+        if (is_as_long and (len(bar) == 1 or times[-1] > 2 * times[0])) or _encloses(bar, times, launch):
             yield bar["line"][-1], float(times[-1])
             return
+
+
+def _encloses(bar: Statement, times: Floats, launch: list[Statement]) -> bool:
+    """Whether its last drawing is of a bar that opened before the first result. Inner bars have other totals."""
+    if "step_total" not in bar:
+        return False
+    own = bar["step_total"] == bar["step_total"][-1]
+    first_result = min(s.rows[0] for s in launch if s.grain != "run" and s.has_results)
+    never_restarts = (np.diff(bar["bar_done"][own]) >= 0).all() and (np.diff(times[own]) >= 0).all()
+    return bool(bar.rows[own][0] < first_result and times[own][0] == 0 and never_restarts)

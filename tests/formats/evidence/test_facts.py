@@ -71,6 +71,8 @@ def test_each_candidate_is_kept_with_its_line():
         ("Training log - 2026-08-18 03:11:02", "2026-08-18 03:11:02"),
         ("Starting from out/20260818-031102", "None"),
         ("Namespace(lr=0.1, seed=1, log_file='out/a-Aug-18-2026_03-11-02.txt')", "2026-08-18 03:11:02"),
+        ("Fitter: wide | 2026-08-18_03-11-02 | cuda", "2026-08-18 03:11:02"),
+        ("Last login: Tue Aug 18 03:11:02 2026", "None"),
         ("Job started on 03/08/2026 03:11", "None"),
         ("start_date: 2021-01-01 00:00:00", "None"),
         ("Data up to 2021-01-01", "None"),
@@ -302,3 +304,10 @@ def test_the_text_around_a_launch_times_it(above, below, seconds):
 )
 def test_a_setting_outside_any_list(text, facts):
     assert facts_of(text) == facts
+
+
+@pytest.mark.parametrize(("last", "end"), [("Saved the model", datetime(2026, 3, 1, 12)), ("Loading the data", None)])
+def test_a_dated_closing_line_ends_a_launch_whose_points_have_no_time(last, end):
+    (segment,) = annotated(f"2026-03-01 10:00:00 Building the model\n{STEPS}2026-03-01 12:00:00 {last}\n")
+
+    assert segment.facts.ended_at == end

@@ -21,14 +21,15 @@ NAMED_DAY = re.compile(rf"({MONTH_NAME})[-_](\d\d)[-_](20\d\d)")
 EAST_ASIAN_DAY = re.compile(r"(20\d\d)[年년] *(\d\d?)[月월] *(\d\d?)[日일] *(?:星期. *)?")
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule
 PRESENT = re.compile(
-    r"(?i)start|launch|beg[iau]n|(?:finish|complet|\bend)ed (?:at|on)|usage on|current|logs at"
+    r"(?i)start|launch|beg[iau]n|(?:finish|complet|cancell|\bend)ed (?:at|on)|usage on|current|logs at"
     r"|saved locally"
     r"|^\W*(?:(?:run|log|job|training|experiment)[ _])?(?:date|time)"
     r"|^\W*(?:now|today(?: is)?|generated(?: on| at)?)\W*$"
     r"|^\W*(?:\w+ )?(?:log(?: file)?(?: created)?(?: at| on)?|run[ _]id)\W*$"
-    r"|开始|開始|시작|начал|inicio"
+    r"|时间|开始|開始|시작|начал|inicio"
 )
 THE_DAY = re.compile(r"(?i)\W*(?:date|today(?: is)?)\W+")
+OF_EARLIER_WORK = re.compile(r"(?i)resum|load|checkpoint|from|data|login")  # else a stamp in a title is the log's own
 MAX_DATED_CHARS = 300
 OF_SOMETHING_ELSE = re.compile(
     r"(?i)buil[dt]|compil|version|releas|modif|download|(?:start|end)[_ ]date|period|range|split"
@@ -42,6 +43,7 @@ def date_stated(lines: Iterable[Line]) -> tuple[datetime, Line] | None:
             label, has_time = text[: found.start()], ":" in found[0] and " 00:00:00" not in found[0]
             # With no time of day it may be a day of the data, unless it is called just that.
             is_present = LINE_START.match(label) or PRESENT.search(label) if has_time else THE_DAY.fullmatch(label)
+            is_present = is_present or (has_time and line.number == 1 and not OF_EARLIER_WORK.search(label))
             if is_present and not OF_SOMETHING_ELSE.search(label) and (moment := lone_date(found[0])):
                 return moment, line
     return None
@@ -55,7 +57,9 @@ def _plainly_dated(text: str) -> str:
         return text
     label = re.sub(r"\S*run-$", "", text[: found.start()])
     return (
-        f"{label}{_spelled(found)}" if label != text[: found.start()] or not text[found.end() :].strip(" ]=") else text
+        f"{label}{_spelled(found)}"
+        if label != text[: found.start()] or not text[found.end() :].partition("|")[0].strip(" ]=")
+        else text
     )
 
 

@@ -16,6 +16,8 @@ EDGE_LINES = 40  # in a log with no points, a time further from its ends bounds 
 IDLE_SECONDS = 1800  # a longer silence outside the training is not part of the launch
 OUT_OF_ORDER_SECONDS = 60  # ranks write a little out of order; further back is another clock
 FINISHED = re.compile(r"(?i)training (?:is )?(?:complete|finished|done)|(?:done|finished) training|'train_runtime'")
+CLOSING_LINES = 10  # below undated points; a dated line further down may be a later session's
+CLOSES = re.compile(r"(?i)\b(?:sav(?:ed|ing)|finished|completed?|done)\b")
 EXITED = re.compile(r"Process \d+ exits successfully|CANCELLED AT")
 
 
@@ -117,7 +119,10 @@ class Launch:
             last = max((line.time for line in self.head[-EDGE_LINES:] if line.time), default=None)
             return last if self.started_at() else None
         if not self._point_times:
-            return next((line.time for line in self.tail if line.time and EXITED.search(line.text)), None)
+            is_timed = self.segment.facts.wall_seconds or any(curve.timer for curve in self.segment.curves)
+            closing = [] if is_timed else [line for line in self.tail[:CLOSING_LINES] if CLOSES.search(line.text)]
+            ends = [*(line for line in self.tail if EXITED.search(line.text)), *closing]
+            return next((line.time for line in ends if line.time), None)
         last = self._point_times[1]
         return _end_of_stretch([last, *(line.time for line in self.tail if line.time is not None)], direction=1)
 
