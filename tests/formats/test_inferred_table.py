@@ -257,3 +257,10 @@ def test_frames_beside_a_reward_are_steps_and_those_of_a_video_are_not():
 
 def test_an_index_may_bear_the_name_of_a_column_of_predictions():
     assert only("True,loss,val_loss\n0,0.9,1.0\n1,0.8,0.9\n2,0.7,0.8\n", "loss").at.epochs.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("counter", "first", "axis"), [("epoch", 0, "epochs"), ("step", 1, "steps")])
+def test_counted_tasks_are_one_run(counter, first, axis):
+    rows = "".join(f"{task},{first + n},{0.9 - n / 5 + task / 50}\n" for task in (0, 1) for n in range(3))
+
+    assert getattr(only(f"task,{counter},train_loss\n{rows}", "train_loss").at, axis).tolist() == [1, 2, 3, 4, 5, 6]

@@ -19,6 +19,7 @@ from trainhouse.vocabulary import clean_label, counter_of, counter_word, kinds, 
 METRIC_NAME = re.compile(r"(?:metrics?|tag|key|variable|measure|scalar|name|type)(?:_name|_type)?")
 METRIC_VALUE = re.compile(r"(?:metric_|scalar_)?(?:values?|val|score|result)")
 STAGE = re.compile(r"(?:train(?:ing)?_)?(?:stage|phase)")
+COUNTED_STAGE = re.compile(r"(?:task|session)(?:_id|_idx|_index|_num)?")  # of continual learning
 PARTICIPANT = re.compile(r"(?:client|collaborator|participant)(?:_id|_name|_idx)?|cid")  # of one federated training
 FACTS = {
     "name": re.compile(r"(?:run|exp|experiment)_(?:name|id)|run|name"),
@@ -196,13 +197,29 @@ def _count_rows(table: Table, counters: Counters, kind_columns: list[pl.Series])
 
 def _count_through_stages(counters: Counters, cells: dict[str, pl.Series]) -> None:
     """Stages such as `frozen` and `unfrozen` may each count from the start, and one model goes through them."""
-    stage = next((column for name, column in cells.items() if STAGE.fullmatch(clean_label(name))), None)
-    if stage is None or "epoch" not in counters.found:
+    name = next((name for name, column in cells.items() if _names_stages(name, column)), None)
+    axis = "epoch" if "epoch" in counters.found else "step"
+    if name is None or axis not in counters.found:
         return
-    begins, epochs = stage.ne_missing(stage.shift()).to_numpy(), counters.found["epoch"].values
-    if stage.n_unique() == begins.sum() and np.array_equal(begins, np.diff(epochs, prepend=np.inf) < 0):
-        done_before = np.where(begins, np.append(epochs[0] - 1, epochs[:-1]) + 1 - epochs, 0).cumsum()
-        counters.found["epoch"] = Field("", epochs + done_before)
+    stage, counter = cells[name], counters.found[axis]
+    begins = np.flatnonzero(stage.ne_missing(stage.shift()).to_numpy())
+    if stage.n_unique() != len(begins) or len(begins) < 2:
+        return
+    firsts, lasts = counter.values[begins], np.fmax.reduceat(counter.values, begins)
+    if (firsts[1:] < lasts[:-1]).all():
+        # Epochs go on from the next. Steps may be logged every hundred, and go on from the last.
+        lengths = lasts[:-1] + (1 - firsts[1:] if axis == "epoch" else firsts[1:] == 0)
+        done_before = np.repeat(np.append(0, lengths.cumsum()), np.diff(begins, append=len(stage)))
+        counters.found[axis] = Field("" if axis == "epoch" else counter.label, counter.values + done_before)
+        del cells[name]
+
+
+def _names_stages(name: str, column: pl.Series) -> bool:
+    """Tasks that are named, and not counted up, each have a model of their own."""
+    if STAGE.fullmatch(clean_label(name)):
+        return True
+    is_numbered = column.dtype.is_numeric() and COUNTED_STAGE.fullmatch(clean_label(name))
+    return bool(is_numbered and column.diff().drop_nulls().is_in([0.0, 1.0]).all())
 
 
 def _run_keys(counters: Counters, kind_columns: list[pl.Series], cells: dict[str, pl.Series]) -> list[str]:
