@@ -43,8 +43,8 @@ def date_stated(lines: Iterable[Line]) -> tuple[datetime, Line] | None:
             label, has_time = text[: found.start()], ":" in found[0] and " 00:00:00" not in found[0]
             # With no time of day it may be a day of the data, unless it is called just that.
             is_present = LINE_START.match(label) or PRESENT.search(label) if has_time else THE_DAY.fullmatch(label)
-            is_present = is_present or (has_time and line.number == 1 and not OF_EARLIER_WORK.search(label))
-            if is_present and not OF_SOMETHING_ELSE.search(label) and (moment := lone_date(found[0])):
+            is_title = has_time and line.number == 1 and not OF_EARLIER_WORK.search(label)
+            if (is_present or is_title) and not OF_SOMETHING_ELSE.search(label) and (moment := lone_date(found[0])):
                 return moment, line
     return None
 
