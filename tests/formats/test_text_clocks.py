@@ -219,3 +219,12 @@ def test_a_bar_that_opens_before_the_first_result_and_closes_after_the_last_time
     text = "".join(drawn(range(10 * n, 10 * n + 10)) + f"step {n + 1}0 val loss 0.{9 - n}\n" for n in range(3))
 
     assert only_segment(text + drawn(range(30, 36))).facts.wall_seconds == 35 * 60
+
+
+def test_the_date_above_a_device_listing_does_not_hide_the_jobs_start():
+    head = "START: Sun Mar  1 10:00:00 CET 2026\nSun Mar  1 10:00:01 2026\n"
+
+    assert (
+        only_segment(head + lines("Epoch {n} loss {loss}\n") + "END: Sun Mar  1 10:30:00 CET 2026\n").facts.wall_seconds
+        == 1800
+    )

@@ -311,3 +311,10 @@ def test_a_dated_closing_line_ends_a_launch_whose_points_have_no_time(last, end)
     (segment,) = annotated(f"2026-03-01 10:00:00 Building the model\n{STEPS}2026-03-01 12:00:00 {last}\n")
 
     assert segment.facts.ended_at == end
+
+
+@pytest.mark.parametrize(("batch_size", "count"), [(6, 4), (12, None)])
+def test_listed_devices_count_when_the_global_batch_is_one_batch_on_each(batch_size, count):
+    head = f"CUDA_VISIBLE_DEVICES=0,1,2,3\nGlobal batch size: 24\nNamespace(batch_size={batch_size}, lr=0.1)"
+
+    assert facts_of(head).get("devices_seen") == count

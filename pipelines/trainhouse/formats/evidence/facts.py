@@ -66,10 +66,18 @@ def _stated(segment: Segment, head: Sequence[Line], early: Sequence[Line], is_di
         argued = facts_from_parameters(parameters, [line[:2] for line in head], max(count or 0 for count in counted))
         # Arguments are often printed before the processes have met, with a world size of 1.
         facts.merge(argued.without("world_size") if any(counted) or argued.world_size == 1 else argued)
+        _count_by_batches(facts, parameters.get("batch_size"))
     # Matching compares this one value between files, so it is the most specific.
     precisions = {candidate.value for candidate in facts.evidence if candidate.figure == "precision"}
     facts.precision = next((name for name in ("fp8", "bf16", "fp16", "amp") if name in precisions), facts.precision)
     return facts.without(*MACHINE_FACTS) if devices.runs_on_cpu(lines) else facts
+
+
+def _count_by_batches(facts: RunFacts, batch_size: str | None) -> None:
+    """Devices that are only listed were used if the global batch is one batch on each."""
+    for listed in [candidate for candidate in facts.evidence if candidate.figure == "devices_listed"]:
+        if facts.batch_size and isinstance(listed.value, int) and batch_size == f"{facts.batch_size / listed.value:g}":
+            facts.note("a batch on each listed device", listed.line, is_inferred=True, devices_seen=listed.value)
 
 
 def _fill(facts: RunFacts, other: RunFacts) -> None:

@@ -43,6 +43,8 @@ def add_lengths(launches: list[Launch], lines: list[Line]) -> None:
         if not is_enclosed or any(curve.at.timestamps is not None for curve in launch.segment.curves):
             continue
         start, end = edges[index - 1 : index + 1]
+        if start.opens is None and start.clock != end.clock and index > 1 and edges[index - 2].line >= launch.gap_start:
+            start = edges[index - 2]  # nvidia-smi prints a date of its own, without the zone
         # A bare date may as well head the next start.
         is_next_start = end.opens is None and (end.line >= launch.next_start or len(launches) > 1)
         if start.opens is not False and not (end.opens or is_next_start) and start.clock == end.clock:
