@@ -82,3 +82,8 @@ def test_no_word_has_two_meanings():
     listed = Counter(word.text for word in set(entries()))
 
     assert [word for word, count in listed.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(("label", "quantity"), [("FOCALLOSS", "loss"), ("pixelacc", "accuracy"), ("gloss", None)])
+def test_a_metric_may_be_glued_to_an_unknown_word(label, quantity):
+    assert understand(label).quantity == quantity

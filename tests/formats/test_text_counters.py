@@ -182,3 +182,15 @@ def test_a_bare_count_with_a_finished_bar_each_time_counts_epochs():
     segment = only_segment(lines(BAR.format(90, "00:30") + "[{n}/50]\ntrain loss: {loss}\n"))
 
     assert (curve(segment, "train loss").at.epochs.tolist(), segment.facts.planned_epochs) == ([1, 2, 3, 4], 50)
+
+
+def test_an_e_with_a_number_is_an_epoch():
+    segment = segment_of("[F2] [E{n}] total_loss={loss} | val acc={score}\n")
+
+    assert curve(segment, "total_loss").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+def test_an_unknown_figure_below_the_last_batch_closes_the_last_epoch():
+    segment = segment_of("epoch {n} [40/90] loss {loss}\nepoch {n} [80/90] loss {loss}1\nzork={score}\n")
+
+    assert curve(segment, "zork").at.epochs.tolist() == [1, 2, 3, 4]

@@ -344,3 +344,9 @@ def test_the_letters_of_a_unit_name_no_split():
     segment = segment_of("epoch {n} loss={loss}, force rmse={loss}2 meV / A, stress rmse={loss}3\n")
 
     assert curve(segment, "stress rmse").split != "validation"
+
+
+def test_a_log_with_many_words_in_another_encoding_is_still_text():
+    text = lines("epoch {n} 这一轮已经全部做完了 loss: {loss}\n").encode("gbk")
+
+    assert len(curve(only_segment(text), "loss").values) == 4

@@ -303,3 +303,12 @@ def test_epochs_go_on_through_the_numbered_stages_of_one_training(headings, leng
     text = "".join(f"{heading}\n" + lines(f"epoch {{n}}/4 loss {{loss}}{i}\n") for i, heading in enumerate(headings))
 
     assert [curve(segment, "loss").at.epochs[-1] for segment in read_text(text)[1].segments] == lengths
+
+
+def test_a_resume_that_counts_its_epochs_anew_goes_on_from_those_before_its_step():
+    def launch(first, last):
+        return "".join(f"epoch {n - first + 1}, iter {n}00, loss {2 / n:.3f}{first}\n" for n in range(first, last + 1))
+
+    _, resumed = read_text(launch(1, 12) + launch(11, 15))[1].segments
+
+    assert curve(resumed, "loss").at.epochs.tolist() == [11, 12, 13, 14, 15]

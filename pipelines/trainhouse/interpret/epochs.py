@@ -14,6 +14,7 @@ from trainhouse.interpret.motion import (
     nearly_all,
     returns_to_its_start,
     rises,
+    stretches,
     stride,
     work_done,
 )
@@ -289,6 +290,29 @@ def _count_through_stages(sources: list[Statement], stages: Statement) -> None:
         parts = np.searchsorted(known.rows[restarts], source.rows, "right")
         source.columns["in_epoch"] = source["in_epoch"] + np.take(before, parts)
         source.columns.pop("epoch_total", None)
+
+
+def count_through_resumes(placed: list[Statement]) -> None:
+    """A script may restore its step and count epochs anew. The launch above tells how many came before that step."""
+    stepping = [
+        s for s in placed if s.trains and Mark.GLOBAL_STEP in s.marks and {"at_step", "at_epoch"} <= {*s.columns}
+    ]
+    if not stepping or is_constant((main := max(stepping, key=len))["launch"]):
+        return
+    for earlier, later in pairwise(stretches(main["launch"])):
+        steps, epochs, first = main["at_step"][earlier], main["at_epoch"][earlier], later.start
+        if not (steps[0] + stride(steps) < main["at_step"][first] <= steps[-1] + stride(steps) and epochs[-1] > 1):
+            continue
+        pace = (epochs[-1] - epochs[0]) / (steps[-1] - steps[0])
+        before = np.floor(epochs[-1] + (main["at_step"][first] - steps[-1]) * pace - main["at_epoch"][first] + 0.5)
+        if (
+            before > 1
+            and (np.diff(main["at_step"][later]) >= 0).all()
+            and main["at_epoch"][first] <= np.ceil(stride(steps) * pace) + 1
+        ):
+            for statement in (s for s in placed if "at_epoch" in s):
+                is_later = statement["launch"] == main["launch"][first]
+                statement.columns["at_epoch"] = statement["at_epoch"] + before * is_later
 
 
 def _trains_from_epoch_one(sources: list[Statement], statements: list[Statement]) -> bool:

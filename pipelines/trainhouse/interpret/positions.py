@@ -400,8 +400,11 @@ def without_start_up(launch: list[Statement]) -> list[Statement]:
 def without_opened_epoch(launch: list[Statement]) -> list[Statement]:
     """What is printed as an epoch begins, such as its learning rate or a bar that broke off, does not complete it."""
     ends = [s["at_epoch"][-1] for s in launch if s.has_results and s.grain != "run" and "at_epoch" in s]
+    finished = [s.take([-1]) for s in launch if s.trains and "ends_epoch" in s and s["ends_epoch"][-1] >= 1]
 
     def is_opened(s: Statement) -> bool:
+        if any(last.rows[0] < s.rows[-1] and last["in_epoch"][0] == s["in_epoch"][-1] for last in finished):
+            return False
         is_broken_off = "bar_done" in s and "step_total" in s and s["bar_done"][-1] < s["step_total"][-1]
         is_setting = s.measures and not s.has_results and (is_broken_off or not any(m.is_time for m in s.measures))
         return bool(is_setting and s.grain == "epoch" and s["at_epoch"][-1] == np.floor(max(ends)) + 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trainhouse.interpret.counters import drop_idle_counters, drop_steps_of_evaluations, drop_stray_numbering
 from trainhouse.interpret.curves import curves_of, rough_means
-from trainhouse.interpret.epochs import assign_epochs
+from trainhouse.interpret.epochs import assign_epochs, count_through_resumes
 from trainhouse.interpret.interleaving import one_after_another
 from trainhouse.interpret.launches import by_launch, with_launches
 from trainhouse.interpret.measurements import (
@@ -52,10 +52,11 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
     drop_stray_numbering(statements)
     statements = with_launches(with_passes(with_splits(statements, context)), context)
     figures = with_positions(statements, context)
+    headings = [statement for statement in statements if not statement.measures and "epoch" in statement]
+    count_through_resumes(figures)
     settle_bare_figures(figures, context)
     if not is_training and not any(map(shows_training, figures)):
         return []
-    headings = [statement for statement in statements if not statement.measures and "epoch" in statement]
     launches = by_launch([*(part for statement in figures for part in without_fillers(statement)), *headings])
     launches = [
         launch

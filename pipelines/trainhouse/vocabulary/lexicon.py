@@ -81,7 +81,8 @@ def _pieces(run: str) -> list[str]:
         return [run]
     if re.match(f"[{UNSPACED}]", run):
         return [piece for piece in UNSPACED_WORD.split(run) if piece]
-    return [piece for hump in CAMEL_HUMP.split(run) for piece in _unglued(hump.lower()) or [hump]]
+    humps = CAMEL_HUMP.split(run)
+    return [piece for hump in humps for piece in _unglued(hump.lower()) or _before_a_metric(hump.lower()) or [hump]]
 
 
 @lru_cache(maxsize=4096)
@@ -94,6 +95,12 @@ def _unglued(run: str) -> tuple[str, ...]:
         if _may_be_glued(head) and (rest := _unglued(tail)) and all(map(_may_be_glued, rest)):
             return (head, *rest)
     return ()
+
+
+def _before_a_metric(run: str) -> tuple[str, ...]:
+    """`focalloss` and `lfwacc`. A shorter front, as in `vloss` or `gloss`, may be a split or make another word."""
+    found = re.fullmatch(r"([a-z]{3,})(loss|acc|accuracy)", run)
+    return found.groups() if found else ()
 
 
 def _may_be_glued(word: str) -> bool:

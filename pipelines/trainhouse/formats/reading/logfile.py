@@ -9,6 +9,7 @@ import gzip
 import io
 import lzma
 import posixpath
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -26,6 +27,7 @@ from trainhouse.formats.reading.holes import HOLE, HOLES, without_holes
 from trainhouse.formats.reading.kept import Kept
 from trainhouse.formats.reading.line_limit import within_line_limit
 
+CONTROL = re.compile(r"[\x00-\x07\x0e-\x1a]")
 HEAD_BYTES = 64 * 1024
 BLOCK_BYTES = 4 * limits.MIB
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -138,13 +140,16 @@ class LogFile:
 
     @cached_property
     def is_text(self) -> bool:
-        """Holes and stray bytes occur in real logs; a tenth of stray bytes, or a NUL at the start, does not."""
+        """Holes and stray bytes occur in real logs; a tenth of stray bytes, or a NUL at the start, does not.
+
+        Words in another encoding are stray bytes too, but come with no control characters.
+        """
         start = self._after_leading_hole() if self._raw_head.startswith(HOLE) else self._raw_head
         if (self._raw_head and not start) or (b"\0" in start[:16].strip(b"\0") and not self._is_utf16):
             return False
         text = webencodings.decode(start, "utf-8")[0]
         text = HOLES.sub("", text) if "\0" * len(HOLE) in text else text
-        strays = text.count("\0") + text.count("\ufffd")
+        strays = text.count("\0") + (text.count("\ufffd") if "\ufffd" in text and CONTROL.search(text) else 0)
         return not self.is_tar and "\0" not in text.strip("\0")[:16] and strays <= len(text) / 10
 
     def _after_leading_hole(self) -> bytes:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from trainhouse.vocabulary import kinds, split_of, understand, unit_seconds, words
 
 EDGE = " :=：>-–—→~_.,;|，；、/\\+&$@!"
-SEPARATOR = re.compile(r"[,;|，；、。!：={}]|:(?!\d)| [-–/] |--+|->|>>|\.\.+|(?<=\w{6})\. | — ")
+SEPARATOR = re.compile(r"[,;|，；、。!：={}\ufffd]|:(?!\d)| [-–/] |--+|->|>>|\.\.+|(?<=\w{6})\. | — ")
 BRACKETED = re.compile(r"[(\[（【][^()\[\]（）【】]*[)\]）】]")
 BRACKET = re.compile(r"[()\[\]（）【】<>]")
 TRAILING_FILLER = re.compile(r"(?:\s+(?:is|was|of|at|in|on|for|after|the|to|are)|[为是])+$", re.IGNORECASE)

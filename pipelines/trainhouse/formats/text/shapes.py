@@ -39,6 +39,7 @@ NEW_BEST = re.compile(rf"Metric (\S+) improved(?: by {SLOT} >= ?min_delta = ?{SL
 PRINTED_TUPLE = re.compile(r"(\w)[:= ]*', ?(?!')")  # Python 2's print('Epoch: ', 3)
 RULING = re.compile(r"\[\]|[│┃║]")
 GLUED = re.compile(rf"(?<![A-Za-z])([A-Za-z]+)(?:[_@-]|@ |(?<=[Tt]op) |(?<=[Cc]lass) |(?<=\bthe) |(?<=\bon) )?({SLOT})")
+SHORT_EPOCH = re.compile(rf"(?:^|(?<=\[))[Ee](?=({SLOT})[\]/ :|])")  # `[E3]`, `E3/50`
 AT_AN_OVERLAP = re.compile(r"(?i) ?@ ?IoU ?= ?")
 # mAP@0.5, mAP@.5:.95 and mAP50-95, where the value comes after them
 THRESHOLDS = re.compile(rf"(?:@ ?\[?|AP_?|A[PR] (?={SLOT}:))({SLOT})(?:[:-]({SLOT}))?(?=\]?(?: ?[:=] ?| ){SLOT})")
@@ -59,6 +60,7 @@ def tidied(template: Template) -> list[Template]:
     of_coco = re.findall(SLOT, "".join(found[0] for found in COCO.finditer(shape)))
     shape = NEW_BEST.sub(r"Saved | \1:", COCO.sub(_coco_label, shape))
     shape = AT_AN_OVERLAP.sub("@", shape)
+    shape = SHORT_EPOCH.sub(lambda found: "epoch " if is_whole(template[found[1]]) else found[0], shape)
     keyed = of_coco + [
         slot
         for key in KEY.findall(shape)
