@@ -247,6 +247,22 @@ CASES = {
     }),
     "shorter_plan": (2, {"a.log": megatron(197, 1, 40), "b.log": megatron(198, 11, 20, planned=20)}),
     "next_job": (1, {"job_7001/logs/a.csv": epoch_table(199, 1, 6), "job_7009/logs/a.csv": epoch_table(200, 7, 12)}),
+    "alone_together": (1, {"log.csv": table(history(201), [1]), "events.out.tfevents.1.h": events(202, 50)}),
+    "alone_twice": (2, {
+        "log.txt": console(history(203)) + console(history(204)),
+        **{f"events.out.tfevents.{n}.h": resumed(205 + n, 1, 50, 900 * n) for n in (0, 1)},
+    }),
+    "plain_beside_named": (1, {"train.log": batches(207), "vit.csv": table(history(208))}),
+    "loads_a_sibling": (1, {
+        "first/a.log": console(history(209)),
+        "second/a.log": console(history(209, 14)[8:], head="Namespace(lr=0.1, epochs=14, batch_size=8, seed=1, resume='out/first/last.pt')\n"),
+    }),
+    "epoch_with_every_series": (2, {
+        f"version_{n}/events.out.tfevents.1.h": event_file(*(
+            (step, {name: loss, "epoch": k}) for k, loss in enumerate(losses(210 + n, 9)) for step, name in ((50 * k + 49, "loss"), (51 * k + 50, "val_loss"))
+        ), since=1.7e9 + 900 * n)
+        for n in (0, 1)
+    }),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

@@ -11,7 +11,7 @@ from trainhouse import limits
 from trainhouse.lake.sketch import TAIL_POINTS, printed_decimals, sketch
 from trainhouse.lake.sources import short_id
 from trainhouse.records import DEVICE_ROLES, NO_ROLE, Curve, Floats, Positions, Segment, Sidecar
-from trainhouse.vocabulary import understand
+from trainhouse.vocabulary import counter_word, understand
 
 Row = dict[str, Any]
 SKETCHED_CURVES = 8
@@ -114,7 +114,9 @@ def segment_row(segment: Segment, curves: list[Row]) -> Row:
             continue
         if segment.facts.status == "finished":  # its closing summary may stand past its last logged point
             row[last] = max(curve[last] for curve in curves if last in curve)
-        lead = min((curve for curve in having if interval in curve), key=lambda c: (c[first], c[interval]), default={})
+        # A logged epoch comes with every other series, and so more often than any of them.
+        measured = [curve for curve in having if interval in curve and not counter_word(curve["label"])]
+        lead = min(measured, key=lambda c: (c[first], c[interval]), default={})
         row[interval] = lead.get(interval)
         if (row[first] <= 1 and (axis == "step" or not lead)) or row[first] <= UNLOGGED_START * row[last]:
             starts.append(True)

@@ -15,6 +15,7 @@ from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above
 from trainhouse.matching.same_launch import without_rank
 from trainhouse.matching.same_place import MONITOR, folders_meant, folders_over_tracker, place_of
 from trainhouse.matching.segments import StoredSegment
+from trainhouse.matching.stated_settings import checkpoint_folders
 from trainhouse.settings.scope import SettingsTree, matches
 
 Key = tuple[object, ...]
@@ -75,6 +76,8 @@ def _sought(segment: StoredSegment, tree: SettingsTree) -> Iterator[Key]:
         yield "over tracker", segment.folder
     if not segment["from_start"]:
         yield "launches", LAUNCH_FOLDER.sub("", segment.group)
+    if segment["from_start"] is False:
+        yield from (("launches", folder) for folder in checkpoint_folders(segment))
     if segment["owns"]:
         yield "below", segment["owns"]
     if segment.format == MONITOR:

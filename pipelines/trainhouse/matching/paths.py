@@ -34,7 +34,8 @@ TENSORBOARD_FOLDER = re.compile(r"[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d.*")
 # Folders that a framework makes anew at each launch.
 LAUNCH_FOLDER = re.compile(
     r"(?:/(?:(?:job|slurm|run|exp)[-_]?\d+|logs?"
-    r"|version_\d+|v\d+-[\d-]+|[\d_.:T-]{8,}|vis_data|files|(?:offline-)?run-[^/]+|[A-Z][a-z]{2}\d\d_[^/]+))+$"
+    r"|version_\d+|v\d+-[\d-]+|[\d_.:T-]{8,}|vis_data|files|(?:offline-)?run-[^/]+|[A-Z][a-z]{2}\d\d_[^/]+)"
+    r"|[-_](?:resumed?|cont|continued?)[-_]?\d*)+$"
 )
 
 

@@ -9,7 +9,12 @@ from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.partition import Partition, grouped
 from trainhouse.matching.paths import LAUNCH_FOLDER, name_words
 from trainhouse.matching.segments import CurveSummary, StoredSegment
-from trainhouse.matching.stated_settings import differing_settings, trains_another_model, writes_elsewhere
+from trainhouse.matching.stated_settings import (
+    checkpoint_folders,
+    differing_settings,
+    trains_another_model,
+    writes_elsewhere,
+)
 
 # In a folder of thousands, a resume is looked for among the files whose names sort nearest to its own.
 CANDIDATES_EACH_SIDE = 50
@@ -33,11 +38,13 @@ def join_resumes(
     for launch in sorted(
         resumes, key=lambda launch: min((one["first_timestamp"] or 0, start_of(one)) for one in launch)
     ):
-        for place, near in zip(places, neighbours, strict=True):
+        loaded = (folder for one in launch if one["from_start"] is False for folder in checkpoint_folders(one))
+        named = next(filter(None, map(neighbours[-1].get, loaded)), [])
+        for place, near in zip((*places, None), (*neighbours, {}), strict=True):
             pairs = [
                 (earlier, later)
                 for later in _with_progress(launch)
-                for earlier in _around(later, near.get(place(later), []), order)
+                for earlier in _around(later, near.get(place(later), []) if place else named, order)
                 if not launches.together(earlier, later) and _could_continue(earlier, later) and _fits(earlier, later)
             ]
             if pairs:

@@ -21,7 +21,7 @@ from trainhouse.matching.same_launch import (
     join_ranks,
     join_streams,
 )
-from trainhouse.matching.same_place import join_monitors, join_named_folders, join_same_place, join_trackers_below
+from trainhouse.matching.same_place import join_lone_pairs, join_monitors, join_named_folders, join_same_place
 from trainhouse.matching.same_values import Surroundings, join_same_values
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.records import DEVICE_ROLES
@@ -61,7 +61,7 @@ def match_runs(segments: list[StoredSegment], around: Surroundings) -> list[Run]
     join_other_launches(segments, launches)
     join_streams(segments, launches)
     join_same_place(segments, launches)
-    join_trackers_below(segments, launches)
+    join_lone_pairs(segments, launches)
     join_named_folders(segments, launches)
     join_monitors(segments, launches)
     join_incident_files(segments, launches)

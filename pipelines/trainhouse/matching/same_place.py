@@ -12,7 +12,17 @@ from trainhouse.matching.agreement import agreement, ends_together
 from trainhouse.matching.conflicts import conflict, same_times, stated_apart, times_apart
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
-from trainhouse.matching.paths import DATE, RANK_IN_PATH, TIME, date_in, folders_above, own_words, without_launch_folder
+from trainhouse.matching.paths import (
+    DATE,
+    RANK_IN_PATH,
+    TIME,
+    date_in,
+    folders_above,
+    is_descriptive,
+    own_words,
+    without_launch_folder,
+)
+from trainhouse.matching.resumes import starts_mid_run
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.vocabulary import split_of, words
 
@@ -74,26 +84,47 @@ def join_named_folders(segments: list[StoredSegment], launches: Launches) -> Non
                 launches.join(console, fitting[0])
 
 
-def join_trackers_below(segments: list[StoredSegment], launches: Launches) -> None:
-    """The only log of a folder and the only tracker's launch below it are one, if they end together."""
+def join_lone_pairs(segments: list[StoredSegment], launches: Launches) -> None:
+    """The only log of a folder and the only tracker in or below it are one, launch by launch, unless they differ.
+
+    So are a folder's only two logs, if they end together and one's name says nothing of its own.
+    """
     with_curves = [segment for segment in segments if segment.curves]
-    below: dict[str, Launch] = {}
+    trackers: dict[str, Launch] = {}
     for segment in with_curves:
         for folder in folders_over_tracker(segment):
-            below.setdefault(folder, []).append(segment)
-    for folder, logs in grouped(with_curves, lambda one: one.folder if one.folder in below else None).items():
-        (ours, *rivals), (theirs, *others) = (_distinct(files, launches) for files in (logs, below[folder]))
-        ours, theirs = launches.members(ours[0]), launches.members(theirs[0])
-        is_one_each = not (rivals or others) and {one.format for one in ours}.isdisjoint(one.format for one in theirs)
-        if is_one_each and _may_be_one(ours, theirs) and _run_alongside(ours, theirs):
-            launches.join(ours[0], theirs[0])
+            trackers.setdefault(folder, []).append(segment)
+    for folder, logs in grouped(with_curves, lambda one: None if one["is_part"] else one.folder).items():
+        ours = _distinct(logs, launches)
+        if len(ours) == 2 and any(not own_words(log.stem) for log in logs):
+            _join_all(logs, launches)
+            ours = _distinct(logs, launches)
+        theirs = _distinct(sorted(trackers.get(folder, ()), key=lambda one: one["first_timestamp"] or 0), launches)
+        is_one_log = len(ours) == 1 or len({files[0].source.source_id for files in ours}) == 1
+        if is_one_log and len(ours) == len(theirs) <= MOST_LAUNCHES:
+            pairs = [(log[0], tracker[0]) for log, tracker in zip(ours, theirs, strict=True)]
+            if all(launches.together(*pair) or _may_track(*pair, launches) for pair in pairs):
+                for pair in pairs:
+                    launches.join(*pair)
+
+
+def _may_track(log: StoredSegment, tracker: StoredSegment, launches: Launches) -> bool:
+    """In a folder with a name of its own it may be another training's, and must end with the log."""
+    ours, theirs = launches.members(log), launches.members(tracker)
+    if {one.format for one in ours} & {one.format for one in theirs} or not _may_be_one(ours, theirs):
+        return False
+    is_named = is_descriptive(tracker.group.removeprefix(log.folder))
+    is_open = same_times(log, tracker) is None and starts_mid_run(ours) == starts_mid_run(theirs)
+    return _run_alongside(ours, theirs) or (is_open and not is_named)
 
 
 def folders_over_tracker(segment: StoredSegment) -> set[str]:
-    """Above the one that a tracker's file is in, as far as the next with a chosen name."""
-    above = folders_above(segment.group, segment.source.root)[1:] if segment["is_part"] else []
+    """The one that a tracker's file is in, and those above as far as the next with a chosen name."""
+    if not segment["is_part"]:
+        return set()
+    above = folders_above(segment.group, segment.source.root)[1:]
     named = next((index for index, folder in enumerate(above) if own_words(posixpath.basename(folder))), len(above))
-    return set(above[: named + 1])
+    return {segment.group, *above[: named + 1]}
 
 
 def join_monitors(segments: list[StoredSegment], launches: Launches) -> None:

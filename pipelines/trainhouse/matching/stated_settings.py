@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from trainhouse.matching.paths import folders_above, own_words
 from trainhouse.matching.segments import StoredSegment
 
 # A checkpoint fits one model, and goes on with the same data.
@@ -13,6 +14,7 @@ FIXED = re.compile(
 # These may be changed at a resume, but more often tell the arms of a sweep apart.
 TUNED = re.compile(r"lr|learning_rate|bs|batch(?:_size)?|wd|weight_decay|momentum|dropout|optim(?:izer)?|seed")
 OUTPUT_FOLDERS = ("output_dir", "out_dir", "save_dir", "work_dir")
+LOADS = re.compile(r"(?i)resum|load|restore|continue|ckpt|checkpoint")
 IN_NAME = re.compile(r"(?<![a-z])(fold|seed|depth|width|lr|bs|batch|wd|dropout)[-_=]?(\d+(?:\.\d+)?(?:e-?\d+)?)")
 # A resume may give its checkpoint as the model, and an object is printed with its address.
 NO_SETTING = re.compile(r"[/\\<]|\.[a-z]\w{1,10}$|checkpoint|ckpt|^(?:none|null|)$")
@@ -25,6 +27,14 @@ def differing_settings(one: StoredSegment, other: StoredSegment) -> set[str]:
 
 def trains_another_model(one: StoredSegment, other: StoredSegment) -> bool:
     return any(map(FIXED.fullmatch, differing_settings(one, other)))
+
+
+def checkpoint_folders(segment: StoredSegment) -> list[str]:
+    """The folders beside its own in which the checkpoint that it loads may lie, the innermost first."""
+    paths = (value for name, value in segment.parameters.items() if LOADS.search(name))
+    parts = [part for path in paths for part in reversed(re.split(r"[/\\]", path.strip("'\""))[:-1]) if own_words(part)]
+    above = folders_above(segment.group, segment.source.root)[1:3]
+    return [f"{folder}/{part}" for part in parts for folder in above]
 
 
 def writes_elsewhere(one: StoredSegment, other: StoredSegment) -> bool:
