@@ -194,3 +194,13 @@ def test_an_unknown_figure_below_the_last_batch_closes_the_last_epoch():
     segment = segment_of("epoch {n} [40/90] loss {loss}\nepoch {n} [80/90] loss {loss}1\nzork={score}\n")
 
     assert curve(segment, "zork").at.epochs.tolist() == [1, 2, 3, 4]
+
+
+def test_epochs_that_are_named_as_they_end_follow_one_that_was_announced():
+    text = "watch: auc: 1, logloss: -1\nEpoch 1 start\n" + lines(
+        "Train loss: {loss}\nEvaluation @epoch {n}\nauc: {score}, logloss: {loss}5\nEpoch {n} end\n", range(1, 9)
+    )
+
+    segment = only_segment(text)
+
+    assert [curve(segment, label).at.epochs.tolist() for label in ("Train loss", "auc")] == [[*range(1, 9)]] * 2

@@ -312,3 +312,15 @@ def test_a_resume_that_counts_its_epochs_anew_goes_on_from_those_before_its_step
     _, resumed = read_text(launch(1, 12) + launch(11, 15))[1].segments
 
     assert curve(resumed, "loss").at.epochs.tolist() == [11, 12, 13, 14, 15]
+
+
+def test_starts_that_never_got_past_the_first_step_are_launches():
+    tries = "".join(f"fit.py --width {n}\nstep 0 loss 7.{n}\n" for n in (1, 2, 3))
+
+    assert launch_lengths("warming up\n" + tries + lines("step {n}0 loss {loss}\n"), "loss") == [1, 1, 5]
+
+
+def test_process_ids_that_take_turns_are_no_epochs():
+    ids = "".join(f"[{(2591, 2591, 2591, 2612)[n % 4]}] waiting ({n}0 times)\n" for n in range(1, 9))
+
+    assert launch_lengths(lines(ids + "mean loss {loss}\n"), "mean loss") == [4]

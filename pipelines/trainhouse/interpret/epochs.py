@@ -50,7 +50,9 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
     blocks = np.cumsum(np.diff(epochs, prepend=epochs[0]) != 0).astype(float)
     has_headings = any(not source.measures or "step" in source for source in sources)
     for statement in statements:
-        is_above = statement not in sources and _stands_above_its_epoch(statement, known.rows, has_headings)
+        is_above = statement not in sources and (
+            _stands_above_its_epoch(statement, known.rows, has_headings) or _fills_from_above(statement, known, blocks)
+        )
         nearest = np.searchsorted(known.rows, statement.rows, "left" if is_above else "right") - (not is_above)
         inside = nearest.clip(0, len(known) - 1)
         beyond = nearest - inside
@@ -106,6 +108,8 @@ def _nest_in_rounds(statements: list[Statement]) -> None:
 def _sources(statements: list[Statement], context: Context) -> list[Statement]:
     """The statements that count epochs. Not `epochs: 100` among the settings, or `no gain for 3 epochs`."""
     counting = [statement for statement in statements if "epoch" in statement and not statement.is_restated]
+    # Process ids in front of a count, as in `[2594] step 50`, take turns.
+    counting = [s for s in counting if s.has_results or Mark.UNNAMED_EPOCH not in s.marks or s["epoch"].min() <= 1]
     if any(statement.has_results for statement in counting):  # then two bare numbers beside no result count nothing
         counting = [s for s in counting if s.has_results or Mark.UNNAMED_EPOCH not in s.marks]
     for statement in counting:
@@ -220,7 +224,8 @@ def _passes(statement: Statement, context: Context) -> Floats | None:
         is_full = statement["step_total"] == statement["step_total"][0]
         returns = np.flatnonzero(is_full[1:] & ~is_full[:-1]) + 1
         starts = np.union1d(starts[is_full[starts]], returns) if len(returns) > 1 else starts
-    if not len(starts) or (steps[starts] > steps[0]).any() or (context.format and context.format.steps == "global"):
+    starts_late = Mark.BAR not in statement.marks and (steps[starts] > steps[0]).any()  # a bar shows where it stopped
+    if not len(starts) or starts_late or (context.format and context.format.steps == "global"):
         return None
     launches = np.searchsorted(context.start_rows, statement.rows, "right")
     if Mark.BATCH not in statement.marks and (launches[starts] > launches[starts - 1]).all():
@@ -339,6 +344,15 @@ def _stands_above_its_epoch(statement: Statement, epoch_rows: Floats, has_headin
     if statement.is_held_out and has_headings:
         return False  # the untrained model's evaluation
     return bool(statement.rows[-1] <= epoch_rows[-1] or not (has_headings or statement.is_held_out))
+
+
+def _fills_from_above(statement: Statement, known: Statement, blocks: Floats) -> bool:
+    """Only the first epoch is announced, and the others are named as they end."""
+    if not (statement.trains and len(statement) > 2 and known.rows[0] < statement.rows[0] < known.rows[-1]):
+        return False
+    below = np.searchsorted(known.rows, statement.rows)
+    is_inside = below[-1] < len(known) and blocks[below[0] - 1] == blocks[below[1] - 1]
+    return bool(is_inside and (np.diff(blocks[below]) == 1).all())
 
 
 def epochs_completed(in_epoch: Floats, done: Floats | None, is_closed: bool) -> Floats:

@@ -112,9 +112,15 @@ def merged(statements: Iterable[Statement]) -> list[Statement]:
     for statement in _in_common_units(list(statements)):
         counters = tuple(name in statement for name in ("epoch", "step", "run"))
         heading = None if statement.measures else statement.leads[0]
-        kind = statement.split, statement.marks, statement.defined_grain
+        # `monitor: {auc: 1, loss: -1}` has the labels of the results.
+        is_setting = not any(counters) and len(statement) == 1 and _are_signs(statement)
+        kind = statement.split, statement.marks, statement.defined_grain, is_setting
         alike[tuple(statement.measures), counters, kind, heading].append(statement)
     return sorted(map(_joined, alike.values()), key=lambda joined: joined.rows[0])
+
+
+def _are_signs(statement: Statement) -> bool:
+    return len(statement.measures) > 1 and all(is_whole(np.abs(values)) for values in statement.measures.values())
 
 
 def _in_common_units(statements: list[Statement]) -> Iterator[Statement]:

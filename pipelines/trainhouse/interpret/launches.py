@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from trainhouse.interpret.epochs import has_fractions
-from trainhouse.interpret.motion import NEARLY_ALL, counts_evenly, is_constant, mostly, stretches
+from trainhouse.interpret.motion import NEARLY_ALL, Mask, counts_evenly, is_constant, mostly, stretches
 from trainhouse.interpret.repeats import repeated_blocks, without_blocks
 from trainhouse.interpret.statements import Context, Mark, Statement, rows_of, timeline
 from trainhouse.records import Floats
@@ -223,13 +223,19 @@ def _epochs_again(statement: Statement, drops: Floats) -> Floats:
 
 
 def _steps_again(statement: Statement) -> Floats:
-    """Rows that give a step again after other output, as a launch resumed at that very step does."""
+    """Rows that give a step again after other output, as a launch does that resumed there, or never got further."""
     if not (statement.counts_steps and statement.trains) or "line" not in statement or Mark.KEYED in statement.marks:
         return np.empty(0)
     is_again = statement.same_as_previous("step", "block")
     is_rare = is_again.sum() * RARE_ONE_IN <= len(statement)
     is_again[-1] = False  # a closing line
+    if (_progress(statement)[1:][is_again] == _progress(statement).min()).all():
+        return statement.rows[1:][is_again & (np.diff(statement["line"]) > 1) & _differs(statement)]
     return statement.rows[1:][is_again & (np.diff(statement["line"]) > START_UP_LINES)] if is_rare else np.empty(0)
+
+
+def _differs(statement: Statement) -> Mask:
+    return np.any([np.diff(values) != 0 for measure, values in statement.measures.items() if measure.is_result], axis=0)
 
 
 def _new_plans(statement: Statement) -> Floats:
