@@ -50,3 +50,8 @@ def test_the_name_says_what_the_figures_are(name, text):
 )
 def test_other_lists_are_no_curves(name, text):
     assert not curves(text, name)
+
+
+@pytest.mark.parametrize(("best", "expected"), [("0.550", {"val_loss": FALLING}), ("0.412", None)])
+def test_a_closing_line_names_the_column_whose_best_it_gives(best, expected):
+    assert curves(f"{table('').replace(',', '  ')}Best val loss: {best}\n[[3 1]\n [0 4]]\n", "log.txt") == expected

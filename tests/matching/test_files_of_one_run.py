@@ -263,6 +263,8 @@ CASES = {
         ), since=1.7e9 + 900 * n)
         for n in (0, 1)
     }),
+    "equal_arms": (2, {"net_adam.csv": table(history(212)), "net_sgd.csv": table(history(212))}),
+    "bars_on_one_stream": (1, {"job.out": console(history(213, 4)), "job.err": "".join(steps(214 + n, 6, 1) for n in range(4))}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

@@ -16,7 +16,7 @@ from trainhouse.formats.declared.reader import shipped
 from trainhouse.formats.evidence.messages import CUES
 from trainhouse.formats.inferred.file_labels import NAME
 from trainhouse.formats.reading.logfile import HEAD_BYTES
-from trainhouse.formats.tables import mljar
+from trainhouse.formats.tables import headerless
 from trainhouse.formats.text.documents import is_authored
 from trainhouse.formats.trackers.mlflow_files import RUN_FILE
 from trainhouse.ingest.listing import ListedFile
@@ -24,7 +24,7 @@ from trainhouse.lake.store import is_url
 from trainhouse.vocabulary import words
 
 SOURCE_NAME = re.compile(r"\.(?:pyi?|[ch](?:pp|c)?|cuh?|java|[jt]sx?|go|rs)$")
-TELLING_PATHS = (NAME, mljar.NAME)
+TELLING_PATHS = (NAME, headerless.NAME)
 MEASURING_GROUPS = ("quantity", "synonym", "counter")
 # Text between figures, with the digits that may end a word, as in `top5`.
 STRETCH = r'[^\W\d_][^\d\n"]*\d{0,2}'

@@ -6,6 +6,7 @@ from functools import lru_cache
 from trainhouse.matching.agreement import agreement, ends_together, leading_points, same_value
 from trainhouse.matching.paths import moment_in
 from trainhouse.matching.segments import CurveSummary, StoredSegment
+from trainhouse.matching.stated_settings import named_apart
 
 # The same line, written by two ranks or to two files.
 SAME_MOMENT_SECONDS = 30
@@ -30,6 +31,8 @@ def conflict(one: StoredSegment, other: StoredSegment) -> bool:
     if one.format != other.format or _other_splits(one, other):
         return stated_apart(one, other, ("key",)) or times_apart(one, other)
     if stated_apart(one, other, ("key", "precision")) or _numbered_apart(one, other):
+        return True
+    if one.point_count == other.point_count and named_apart(one, other):
         return True
     if one.group != other.group and stated_apart(one, other, ("planned_steps", "planned_epochs")):
         return True

@@ -45,7 +45,9 @@ def join_resumes(
                 (earlier, later)
                 for later in _with_progress(launch)
                 for earlier in _around(later, near.get(place(later), []) if place else named, order)
-                if not launches.together(earlier, later) and _could_continue(earlier, later) and _fits(earlier, later)
+                if not launches.together(earlier, later)
+                and _could_continue(earlier, later)
+                and _fits(earlier, later, launch)
             ]
             if pairs:
                 if chosen := _only_one(pairs, runs):
@@ -133,13 +135,13 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
     return in_order and _reaches(earlier, later, axis) and not stated_apart(earlier, later, ("seed", "precision"))
 
 
-def _fits(earlier: StoredSegment, later: StoredSegment) -> bool:
+def _fits(earlier: StoredSegment, later: StoredSegment, launch: list[StoredSegment]) -> bool:
     """With other settings, another file must say that it resumes in the same folder, or begin at this one's end."""
     if trains_another_model(earlier, later):
         return False
     if earlier.source is not later.source and (later["planned_steps"] or inf) < (earlier["last_step"] or 0):
         return False  # it was never meant to get as far
-    says_so = later["resumed"] and not writes_elsewhere(earlier, later)
+    says_so = any(one["resumed"] for one in launch) and not writes_elsewhere(earlier, later)
     is_sure = earlier.source is later.source or says_so or 0 <= gap(earlier, later) <= NEXT_RECORD
     return is_sure or not differing_settings(earlier, later)
 

@@ -11,6 +11,8 @@ from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import RANK_IN_PATH, STREAM
 from trainhouse.matching.segments import StoredSegment
 
+BARS_AN_EPOCH = 3  # training, validation and test
+
 
 def join_ranks(segments: list[StoredSegment], launches: Launches) -> None:
     """Files whose paths differ only in a rank. The ranks must count up from 0: LoRA's rank8 and rank16 do not."""
@@ -99,13 +101,24 @@ def join_streams(segments: list[StoredSegment], launches: Launches) -> None:
 
     def process(segment: StoredSegment) -> tuple[object, ...] | None:
         name, streams = STREAM.subn("", posixpath.basename(segment.source.location))
-        place = segment.folder, name, segment["ordinal"], segment.launches_in_file, segment.source.gone_in
-        return place if streams and segment.curves else None
+        return (segment.folder, name, segment.source.gone_in) if streams and segment.curves else None
 
     for streams in grouped(segments, process).values():
-        is_pair = len(streams) == 2 and sum("e" in STREAM.findall(one.source.location)[-1] for one in streams) == 1
-        if is_pair and not times_apart(*streams):
-            launches.join(*streams)
+        files = grouped(streams, lambda segment: "e" in STREAM.findall(segment.source.location)[-1])
+        output, errors = files.get(False, []), files.get(True, [])
+        if len({segment.source.source_id for segment in streams}) != 2:
+            continue
+        if len(output) == 1 and _are_bars_of(errors, output[0]):
+            output = output * len(errors)
+        for pair in zip(output, errors, strict=True) if len(output) == len(errors) else ():
+            if not times_apart(*pair):
+                launches.join(*pair)
+
+
+def _are_bars_of(errors: list[StoredSegment], output: StoredSegment) -> bool:
+    """With no epochs printed between them, each bar that counts from its start passes for a launch."""
+    most = BARS_AN_EPOCH * ((output["last_epoch"] or 0) + 1)
+    return len(errors) <= most and all(segment["last_epoch"] is None for segment in errors)
 
 
 def join_incident_files(segments: list[StoredSegment], launches: Launches) -> None:

@@ -15,6 +15,7 @@ FIXED = re.compile(
 TUNED = re.compile(r"lr|learning_rate|bs|batch(?:_size)?|wd|weight_decay|momentum|dropout|optim(?:izer)?|seed")
 OUTPUT_FOLDERS = ("output_dir", "out_dir", "save_dir", "work_dir")
 LOADS = re.compile(r"(?i)resum|load|restore|continue|ckpt|checkpoint")
+OPTIMIZER = re.compile(r"(?<![a-z])(?:sgd|[nr]?adam(?:w|ax)?|adagrad|adadelta|rmsprop|lion|lamb|muon)(?![a-z])")
 IN_NAME = re.compile(r"(?<![a-z])(fold|seed|depth|width|lr|bs|batch|wd|dropout)[-_=]?(\d+(?:\.\d+)?(?:e-?\d+)?)")
 # A resume may give its checkpoint as the model, and an object is printed with its address.
 NO_SETTING = re.compile(r"[/\\<]|\.[a-z]\w{1,10}$|checkpoint|ckpt|^(?:none|null|)$")
@@ -27,6 +28,18 @@ def differing_settings(one: StoredSegment, other: StoredSegment) -> set[str]:
 
 def trains_another_model(one: StoredSegment, other: StoredSegment) -> bool:
     return any(map(FIXED.fullmatch, differing_settings(one, other)))
+
+
+def named_apart(one: StoredSegment, other: StoredSegment) -> bool:
+    """Arms of a sweep that did not learn may agree in every value."""
+    ours, theirs = _in_name(one.stem), _in_name(other.stem)
+    return any(_comparable(theirs.get(name, value)) != _comparable(value) for name, value in ours.items())
+
+
+@lru_cache(maxsize=4096)
+def _in_name(stem: str) -> dict[str, str]:
+    optimizer = OPTIMIZER.search(stem.lower())
+    return dict(IN_NAME.findall(stem.lower())) | ({"optimizer": optimizer[0]} if optimizer else {})
 
 
 def checkpoint_folders(segment: StoredSegment) -> list[str]:
@@ -43,7 +56,7 @@ def writes_elsewhere(one: StoredSegment, other: StoredSegment) -> bool:
 
 @lru_cache(maxsize=4096)
 def _settings(segment: StoredSegment) -> dict[str, str | float]:
-    stated = dict(IN_NAME.findall(segment.stem.lower()))
+    stated = dict(_in_name(segment.stem))
     for one in (*segment.configurations, segment):
         stated |= {re.sub("[- ]", "_", name.lower()): value for name, value in one.parameters.items()}
         stated |= {fact: one[fact] for fact in ("model", "dataset") if one[fact]}
