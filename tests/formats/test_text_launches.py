@@ -324,3 +324,27 @@ def test_process_ids_that_take_turns_are_no_epochs():
     ids = "".join(f"[{(2591, 2591, 2591, 2612)[n % 4]}] waiting ({n}0 times)\n" for n in range(1, 9))
 
     assert launch_lengths(lines(ids + "mean loss {loss}\n"), "mean loss") == [4]
+
+
+def test_a_log_without_counters_starts_over_below_its_first_line():
+    def launch(epochs):
+        return "Training on 500 samples\n" + lines(
+            f"train loss {{loss}}{epochs} val loss {{loss}}7\n", range(1, epochs + 1)
+        )
+
+    segments = read_text(launch(5) + launch(8))[1].segments
+
+    assert [curve(segment, "train loss").at.epochs[-1] for segment in segments] == [5, 8]
+
+
+def test_two_forms_of_an_epochs_line_share_one_count_in_every_launch():
+    def launch(epochs):
+        forms = ("epoch {n}, training loss {loss}\n", "epoch {n} | objective {loss} | recall {score}\n")
+        return "".join(
+            forms[n % 3 == 1].format(n=n, loss=f"{2 / (n + 1):.3f}{epochs}", score=n / 16) for n in range(epochs)
+        )
+
+    assert [curve(s, "recall").at.epochs.tolist() for s in read_text(launch(5) + launch(8))[1].segments] == [
+        [2, 5],
+        [2, 5, 8],
+    ]

@@ -69,7 +69,7 @@ def assign_epochs(statements: list[Statement], context: Context) -> bool:
 def _keep_broken_off_epochs(statement: Statement) -> None:
     """Batches after a launch's last summary are of its next epoch, not of the first one that the next launch closes."""
     epochs, blocks = statement["in_epoch"], statement["block"]
-    figures = max(statement.measures.items(), key=lambda figure: figure[0].is_result)[1]
+    figures = _first_result(statement)
     restarts = np.flatnonzero(np.diff(statement["step"]) < 0) + 1
     for first, end in pairwise(restarts):
         is_unclosed = epochs[first] < epochs[first - 1] and blocks[first] == blocks[end]
@@ -158,12 +158,12 @@ def _unnamed_sources(statements: list[Statement], context: Context) -> list[Stat
         return by_epoch
     training = [statement for statement in stepping if statement.trains]
     if training and (passes := _passes(main := max(training, key=len), context)) is not None:
-        main.columns["epoch"] = passes
+        main.columns["epoch"] = _from_each_opening(main, passes, context)
         main.marks |= Mark.UNPRINTED_EPOCH
         return [main]
     # A bare count beside no result, such as a bar's, says nothing against it.
     counts_steps = any(s.has_results or Mark.UNNAMED_STEP not in s.marks for s in stepping)
-    return [] if counts_steps else _alternating(statements)
+    return [] if counts_steps else _alternating(statements, context)
 
 
 def _counted_in_epochs(unnamed: list[Statement], statements: list[Statement]) -> list[Statement]:
@@ -204,16 +204,30 @@ def _evaluates_each(evaluation: Statement, training: Statement) -> bool:
     return nearly_all(training["step"][above] == evaluation["step"]) and mostly(np.diff(above) == 1)
 
 
-def _alternating(statements: list[Statement]) -> list[Statement]:
+def _alternating(statements: list[Statement], context: Context) -> list[Statement]:
     """With no counter at all, training and held-out results that take turns are one epoch each."""
     results = [s for s in statements if s.has_results and len(s) > 1 and not (s.is_restated or Mark.FINAL in s.marks)]
     held_out = [len(s) for s in results if any(measure.split in HELD_OUT for measure in s.measures)]
     for statement in results:
         if statement.trains and any(0 <= len(statement) - count <= 1 for count in held_out):
-            statement.columns["epoch"] = np.arange(1.0, len(statement) + 1)
+            statement.columns["epoch"] = _from_each_opening(statement, np.arange(1.0, len(statement) + 1), context)
             statement.marks |= Mark.UNPRINTED_EPOCH
             return [statement]
     return []
+
+
+def _from_each_opening(statement: Statement, epochs: Floats, context: Context) -> Floats:
+    """Epochs that were worked out start over where the file's first line comes again, and the model starts over too."""
+    firsts = np.flatnonzero(np.diff(np.searchsorted(context.opening_rows, statement.rows))) + 1
+    if not 0 < len(firsts) < epochs[-1] / 2 or not returns_to_its_start(_first_result(statement), firsts):
+        return epochs
+    before = np.append(0, epochs[firsts] - 1)
+    return np.asarray(epochs - before[np.searchsorted(firsts, np.arange(len(epochs)), "right")])
+
+
+def _first_result(statement: Statement) -> Floats:
+    """Else its first figure, which may be presumed to be one."""
+    return max(statement.measures.items(), key=lambda figure: figure[0].is_result)[1]
 
 
 def _passes(statement: Statement, context: Context) -> Floats | None:
@@ -230,14 +244,9 @@ def _passes(statement: Statement, context: Context) -> Floats | None:
     launches = np.searchsorted(context.start_rows, statement.rows, "right")
     if Mark.BATCH not in statement.marks and (launches[starts] > launches[starts - 1]).all():
         return None
-    figures = next(
-        values
-        for measure, values in statement.measures.items()
-        if measure.is_result or Mark.PRESUMED in statement.marks
-    )
-    goes_further = steps[-1] > steps[starts - 1].max() + stride(steps)  # than any epoch before it would have
+    goes_further = steps[-1] > steps[: starts[-1]].max() + stride(steps)  # than any epoch before it would have
     if not statement.same_as_previous("run").all() or (
-        Mark.BATCH not in statement.marks and (goes_further or returns_to_its_start(figures, starts))
+        Mark.BATCH not in statement.marks and (goes_further or returns_to_its_start(_first_result(statement), starts))
     ):
         return None
     return np.searchsorted(starts, np.arange(len(steps)), "right").astype(np.float64) + 1
@@ -333,8 +342,13 @@ def _take_turns(one: Statement, other: Statement) -> bool:
     """Two forms of an epoch's line, such as with and without its evaluation, share one count."""
     shares_a_result = any(measure.is_result and measure in other.measures for measure in one.measures)
     are_alike = shares_a_result and one.trains and ("step" in one) == ("step" in other)
-    fill_each_other = len(one) > 1 and bool((np.diff(timeline([one, other], "epoch")["epoch"]) == 1).all())
+    fill_each_other = len(one) > 1 and _counts_by_one(timeline([one, other], "epoch")["epoch"])
     return (are_alike or fill_each_other) and not np.isin(one["epoch"], other["epoch"]).any()
+
+
+def _counts_by_one(epochs: Floats) -> bool:
+    """But for where a launch starts over."""
+    return bool(((np.diff(epochs) == 1) | (epochs[1:] == epochs[0])).all())
 
 
 def _stands_above_its_epoch(statement: Statement, epoch_rows: Floats, has_headings: bool) -> bool:
@@ -348,11 +362,11 @@ def _stands_above_its_epoch(statement: Statement, epoch_rows: Floats, has_headin
 
 def _fills_from_above(statement: Statement, known: Statement, blocks: Floats) -> bool:
     """Only the first epoch is announced, and the others are named as they end."""
-    if not (statement.trains and len(statement) > 2 and known.rows[0] < statement.rows[0] < known.rows[-1]):
+    if not (statement.trains and len(statement) > 2 and known.rows[0] < statement.rows[0]):
         return False
     below = np.searchsorted(known.rows, statement.rows)
-    is_inside = below[-1] < len(known) and blocks[below[0] - 1] == blocks[below[1] - 1]
-    return bool(is_inside and (np.diff(blocks[below]) == 1).all())
+    shares_the_first = blocks[below[0] - 1] == blocks[below[1] - 1]
+    return bool(shares_the_first and below[-1] < len(known) and (np.diff(blocks[below]) > 0).all())
 
 
 def epochs_completed(in_epoch: Floats, done: Floats | None, is_closed: bool) -> Floats:
