@@ -350,3 +350,11 @@ def test_a_log_with_many_words_in_another_encoding_is_still_text():
     text = lines("epoch {n} 这一轮已经全部做完了 loss: {loss}\n").encode("gbk")
 
     assert len(curve(only_segment(text), "loss").values) == 4
+
+
+def test_figures_named_only_by_their_split_are_what_a_mention_calls_them():
+    text = lines("Epoch {n} | Train: {loss}1 | Val: {loss}\nBest val loss so far: {loss}\n")
+
+    segment = only_segment(text + "Epoch 5 | Train: 0.4 | Val: 0.6\nVal loss did not improve (1/5)\n")
+
+    assert {c.label: len(c.values) for c in segment.curves if c.grain == "epoch"} == {"Train loss": 5, "Val loss": 5}

@@ -348,3 +348,9 @@ def test_two_forms_of_an_epochs_line_share_one_count_in_every_launch():
         [2, 5],
         [2, 5, 8],
     ]
+
+
+def test_the_first_epoch_announced_again_opens_a_launch():
+    text = "Epoch 1\nmean loss: 2.5\n" + lines("Epoch {n}\nmean loss: {loss}\n")
+
+    assert launch_lengths("Loading\n" + text, "mean loss") == [1, 4]

@@ -78,7 +78,7 @@ def _figures(one: Field, is_first: bool, names_a_loss: bool) -> Iterator[tuple[M
         label = UNLABELLED
     measure = _measure(label, one, names_a_loss)
     if one.total is not None:
-        if measure.quantity or "correct" in label.lower():  # 45/50 (90%)
+        if measure.quantity not in (None, "loss") or "correct" in label.lower():  # 45/50 (90%)
             share = values / np.where(one.total > 0, one.total, np.nan)
             yield (measure, share) if one.mean is None else (replace(measure, is_percent=True), 100 * share)
     elif one.mean is not None:

@@ -55,8 +55,8 @@ def with_launches(statements: list[Statement], context: Context) -> list[Stateme
         if _starts_over_in_most_epochs(statement):
             del statement.columns["step"]
     counted = [] if context.is_one_launch else _counted(statements)
-    folds = _folds(statements, counted)
-    starts = _starts(counted, context, folds)
+    headings = np.union1d(_folds(statements, counted), _first_epochs_again(statements, counted))
+    starts = _starts(counted, context, headings)
     # In a table the clock's column may be filled in other rows than the results'.
     clocks = [
         s for s in statements if Mark.KEYED in s.marks and not s.has_results and any(m.is_time for m in s.measures)
@@ -65,7 +65,7 @@ def with_launches(statements: list[Statement], context: Context) -> list[Stateme
     if len(starts) and (blocks := list(repeated_blocks(compared, starts))):
         statements = [part for statement in statements for part in without_blocks(statement, blocks)]
         counted = _counted(statements)
-        starts = _starts(counted, context, folds)
+        starts = _starts(counted, context, headings)
     statements, starts = _with_closing_evaluations(statements, counted, starts, context.start_rows)
     starts = _with_opening_evaluations(_with_headings(starts, statements, counted), statements)
     for statement in statements:
@@ -83,6 +83,16 @@ def _folds(statements: list[Statement], counted: list[Statement]) -> Floats:
     # Where the steps go on through them, the trials are attempts at something else.
     goes_on = any(s.trains and len(s) > 2 and "step" in s and (np.diff(s["step"]) > 0).all() for s in counted)
     return np.empty(0) if goes_on else heading.rows
+
+
+def _first_epochs_again(statements: list[Statement], counted: list[Statement]) -> Floats:
+    """Rows that announce the first epoch once more, where no later epoch is announced twice."""
+    in_first = rows_of(s.take(s["in_epoch"] == 1) for s in counted if s.trains and "in_epoch" in s)
+    for heading in (s for s in statements if "epoch" in s and "step" not in s and not s.measures):
+        epochs, is_again = heading["epoch"], heading.same_as_previous("epoch")
+        if epochs.min() <= 1 and epochs.max() > epochs.min() + 1 and (epochs[1:][is_again] == epochs.min()).all():
+            return heading.rows[1:][is_again & (heading.rows[1:] < in_first.max(initial=0))]
+    return np.empty(0)
 
 
 def _counts_folds(numbers: Floats) -> bool:
@@ -117,7 +127,7 @@ def _counted(statements: list[Statement]) -> list[Statement]:
     return list(filter(is_counted, kept))
 
 
-def _starts(counted: list[Statement], context: Context, folds: Floats) -> Floats:
+def _starts(counted: list[Statement], context: Context, headings: Floats) -> Floats:
     if not counted:
         return np.empty(0)
     progress = [Progress(s.rows, _progress(s)) for s in counted if not _mixes_two_counts(s, counted)]
@@ -125,7 +135,7 @@ def _starts(counted: list[Statement], context: Context, folds: Floats) -> Floats
     repeats = next((rows for s in counted if len(rows := _epochs_again(s, drops))), np.empty(0))
     marked = [
         *repeats,
-        *folds,
+        *headings,
         *_steps_again(max(counted, key=len)),
         *_new_plans(counted[0]),
         *_new_wordings(counted),

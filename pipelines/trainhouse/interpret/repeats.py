@@ -8,6 +8,7 @@ import numpy as np
 from trainhouse.interpret.motion import Mask, is_constant, is_whole, mostly
 from trainhouse.interpret.statements import HELD_OUT, Mark, Statement
 from trainhouse.records import Floats
+from trainhouse.vocabulary import is_only_a_split, kinds
 
 # With two ranks half of all records are copies, less the odd line that one of them lost.
 HABITUAL_COPIES = 0.4
@@ -64,6 +65,23 @@ def mark_restatements(statements: list[Statement]) -> None:
         regular = (other for other in results if len(other) > len(statement) + 1)
         if "epoch" not in statement and any(_restates(statement, other) for other in regular):
             statement.marks |= Mark.ACTION
+
+
+def name_by_mentions(statements: list[Statement]) -> None:
+    """`Train: 3.4 | Val: 3.2` are losses if `Best val loss: 3.2` follows."""
+    mentions = [(s, m, v) for s in statements if s.is_restated for m, v in s.measures.items() if not is_whole(v)]
+    for statement in statements if mentions else ():
+        bare = [measure for measure in statement.measures if is_only_a_split(measure.label)]
+        named = {
+            quantity
+            for other, mention, values in (mentions if bare else ())
+            for quantity in kinds(mention.label, "quantity")
+            if quantity in ("loss", "accuracy")
+            and any(np.isin(values, statement.measures[measure]).all() for measure in bare if other is not statement)
+        }
+        if len(named) == 1:
+            labels = {measure: replace(measure, label=f"{measure.label} {min(named)}") for measure in bare}
+            statement.measures = {labels.get(measure, measure): v for measure, v in statement.measures.items()}
 
 
 def _restates(statement: Statement, other: Statement) -> bool:

@@ -18,7 +18,7 @@ from trainhouse.interpret.measurements import (
 )
 from trainhouse.interpret.passes import with_passes, without_first_batches
 from trainhouse.interpret.positions import with_positions, without_opened_epoch, without_start_up
-from trainhouse.interpret.repeats import mark_restatements, without_copies
+from trainhouse.interpret.repeats import mark_restatements, name_by_mentions, without_copies
 from trainhouse.interpret.splits import settle_bare_figures, with_splits
 from trainhouse.interpret.statements import Context, Mark, Statement
 from trainhouse.interpret.timers import mark_timers
@@ -35,6 +35,7 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
         drop_steps_of_evaluations(statements)
     date_by_times_of_day(statements)
     statements, context = one_after_another(statements, context)
+    name_by_mentions(statements)
     statements = without_free_text(list(map(without_copies, statements)))
     lend_timestamps(statements)
     mark_restatements(statements)

@@ -1,6 +1,14 @@
 """What a metric's label means, for every format. The words are data, in words.toml."""
 
-from trainhouse.vocabulary.labels import Meaning, clean_label, counter_of, counter_word, split_of, understand
+from trainhouse.vocabulary.labels import (
+    Meaning,
+    clean_label,
+    counter_of,
+    counter_word,
+    is_only_a_split,
+    split_of,
+    understand,
+)
 from trainhouse.vocabulary.lexicon import Word, kinds, words, words_of
 from trainhouse.vocabulary.times import TimeMeaning, understand_time, unit_seconds
 
@@ -11,6 +19,7 @@ __all__ = [
     "clean_label",
     "counter_of",
     "counter_word",
+    "is_only_a_split",
     "kinds",
     "split_of",
     "understand",

@@ -59,6 +59,10 @@ def split_of(text: str) -> Split | None:
     return cast(Split, exact[-1]) if exact else "validation" if named else None
 
 
+def is_only_a_split(label: str) -> bool:
+    return split_of(label) is not None and all(word.group == "split" or word.kind == "filler" for word in words(label))
+
+
 def counter_of(label: str) -> Counter | None:
     """What a label counts when it does nothing else: `Epoch`, `global_step`, `train/iter`, `fold`; not `epoch_loss`."""
     word = counter_word(label)

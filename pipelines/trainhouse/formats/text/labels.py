@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from trainhouse.vocabulary import kinds, split_of, understand, unit_seconds, words
+from trainhouse.vocabulary import is_only_a_split, kinds, split_of, understand, unit_seconds, words
 
 EDGE = " :=：>-–—→~_.,;|，；、/\\+&$@!"
 SEPARATOR = re.compile(r"[,;|，；、。!：={}\ufffd]|:(?!\d)| [-–/] |--+|->|>>|\.\.+|(?<=\w{6})\. | — ")
@@ -57,10 +57,6 @@ def without_filler(label: str) -> str:
     label = LEADING_FILLER.sub("", TRAILING_FILLER.sub("", label)).strip(EDGE)
     is_filler = all(word.kind == "filler" and word.text not in ("rate", "value") for word in words(label))
     return "" if is_filler and "_" not in label else label
-
-
-def is_only_a_split(label: str) -> bool:
-    return split_of(label) is not None and all(word.group == "split" or word.kind == "filler" for word in words(label))
 
 
 def quantity_words(label: str) -> str:

@@ -12,7 +12,16 @@ from trainhouse.formats.text.values import Value, values_in
 from trainhouse.interpret.motion import is_whole
 from trainhouse.interpret.statements import is_metric
 from trainhouse.records import Split
-from trainhouse.vocabulary import Word, counter_word, kinds, split_of, understand, understand_time, words
+from trainhouse.vocabulary import (
+    Word,
+    counter_word,
+    is_only_a_split,
+    kinds,
+    split_of,
+    understand,
+    understand_time,
+    words,
+)
 
 COUNTER_AFTER = re.compile(r"(?:-?(?:st|nd|rd|th))?[ -]?(?:training |train )?([^\W\d]+)(?:\(s\))?")
 SPLIT_AFTER = re.compile(r" ?[(\[]([^\W\d]+)[)\]]| on (?:the )?([^\W\d]+)")
@@ -108,7 +117,7 @@ def _labelled(value: Value, context: str, label: str, earlier: list[Named], is_l
     if unit and (is_last or value.after[len(unit) + 1 :].strip() or wants_a_unit):
         label = label if understand(label).quantity else f"{label} {unit}".strip()
         return Named(value, label, takes_after=value.after.find(unit) + len(unit))
-    if (suffix := SPLIT_AFTER.match(value.after)) and labels.is_only_a_split(split := suffix[1] or suffix[2]):
+    if (suffix := SPLIT_AFTER.match(value.after)) and is_only_a_split(split := suffix[1] or suffix[2]):
         return Named(value, _completed(value, context, f"{label} {split}".strip(), earlier), takes_after=suffix.end())
     if label := _completed(value, context, label, earlier):
         return Named(value, label)
@@ -123,7 +132,7 @@ def _completed(value: Value, context: str, label: str, earlier: list[Named]) -> 
     """A label with no quantity may take one from earlier on the line: `Loss: train 0.9, val 0.8`."""
     if understand(label).quantity:
         return label
-    is_split = labels.is_only_a_split(label)
+    is_split = is_only_a_split(label)
     interrupted = next((one.label for one in takewhile(lambda one: one.counter, reversed(earlier)) if one.label), "")
     if interrupted and (is_split or not label):
         return f"{interrupted} {label}".strip()
@@ -141,7 +150,7 @@ def _with_split(one: Named, context: str, label: str, previous: Named) -> Named:
     """A split holds for the rest of the line, unless it only says whose time is given."""
     is_time = understand_time(one.label) is not None
     if not is_time and (split := split_of(one.label) or split_of(label)):
-        is_own = understand(one.label).quantity is not None or (labels.is_only_a_split(one.label) and not one.is_whole)
+        is_own = understand(one.label).quantity is not None or (is_only_a_split(one.label) and not one.is_whole)
         return replace(one, split=split, split_is_borrowed=is_own)
     if split := split_of(context):
         return replace(one, split=split)

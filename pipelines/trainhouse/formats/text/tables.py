@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from trainhouse.formats.reading.durations import SLOT
-from trainhouse.formats.text.labels import is_only_a_split
 from trainhouse.formats.text.templates import Template
-from trainhouse.vocabulary import counter_of, kinds, split_of, understand, words
+from trainhouse.vocabulary import counter_of, is_only_a_split, kinds, split_of, understand, words
 
 PIPE = r"[|│┃║]"
 HEADER_SEPARATORS = (PIPE, r"\t+", r"\s{2,}|\t", r"[,;]", r"\s+", r"\s*[|│┃║]\s*|\s+")
