@@ -106,3 +106,7 @@ def test_a_crash_is_no_run_if_its_script_does_not_train(script, name):
     frames = f'  File "/a/{script}.py", line 9, in <module>\n  File "/a/torch/nn/module.py", line 5, in train\n'
 
     assert read_text(f"Traceback (most recent call last):\n{frames}ValueError: wrong shape\n")[0] == name
+
+
+def test_a_list_of_words_is_no_run():
+    assert read_text("".join(f"word{n}\n" for n in range(50)) + "OutOfMemoryError\nKilled\n") == (None, None)

@@ -19,6 +19,7 @@ FRAMEWORK = re.compile(
 TRAINING = re.compile(r"(?i)train|epoch|\[rank\d+\]|^wandb: ", re.MULTILINE)
 DOCUMENT = re.compile(r"^(?:```|~~~|#!/|#include |<(?:!DOCTYPE|html|\?xml)|\.\. code)|\A[\[{]\s*[\"{]", re.MULTILINE)
 HEADING = re.compile(r"^#{1,4} [A-Za-z].*[^#\s]$", re.MULTILINE)
+LINES_PER_SPACE_OF_A_LIST = 20  # a tokenizer's vocabulary may hold any error's name, but no sentences
 ENTRY_SCRIPT = re.compile(r'^File ".*?([^/\\"]+)\.py", line \d+, in <module>', re.MULTILINE)
 OTHER_WORK = re.compile(r"(?i)(?!.*(?:train|tun[ei]))(?:.*[_-])?(?:infer|predict|eval|test|demo|serve|export|convert)")
 SERVER = re.compile(r'"(?:GET|POST|PUT) /\S* HTTP/\d|Uvicorn running on|Serving Flask app|Started server process')
@@ -29,6 +30,8 @@ def recognises(log: LogFile) -> bool:
     if not (FRAMEWORK.search(sample) or next(log.console.chunks())["text"].str.contains(ANY_CUE).any()):
         return False
     if (script := ENTRY_SCRIPT.search(sample)) and OTHER_WORK.match(script[1]):
+        return False
+    if sample.count("\n") > LINES_PER_SPACE_OF_A_LIST * (sample.count(" ") + 1):
         return False
     return not (HEADING.match(sample) or DOCUMENT.search(sample) or is_source_code(sample) or SERVER.search(sample))
 
