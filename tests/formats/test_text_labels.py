@@ -358,3 +358,15 @@ def test_figures_named_only_by_their_split_are_what_a_mention_calls_them():
     segment = only_segment(text + "Epoch 5 | Train: 0.4 | Val: 0.6\nVal loss did not improve (1/5)\n")
 
     assert {c.label: len(c.values) for c in segment.curves if c.grain == "epoch"} == {"Train loss": 5, "Val loss": 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("paper.md", "We compare them on two sets.\n" * 30 + lines("step {n} psnr 2{score}\n") + "That is all.\n"),
+        ("tagged.txt", lines("cost O\ncost {n}00 O\n", range(1, 12)) + "cost 2.5 O\n"),
+        ("models.txt", lines("Model: net\nFinal train accuracy: {score}\n", range(1, 9))),
+    ],
+)
+def test_a_paper_a_corpus_and_closing_scores_give_no_run(name, text):
+    assert read_text(text, f"/logs/{name}") == (None, None)

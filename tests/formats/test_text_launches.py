@@ -354,3 +354,21 @@ def test_the_first_epoch_announced_again_opens_a_launch():
     text = "Epoch 1\nmean loss: 2.5\n" + lines("Epoch {n}\nmean loss: {loss}\n")
 
     assert launch_lengths("Loading\n" + text, "mean loss") == [1, 4]
+
+
+def test_a_start_that_logged_nothing_is_part_of_neither_neighbour():
+    def launch(hour, epochs):
+        opening = f"2024-03-01 {hour}:00:00 INFO Training set is ready\n2024-03-01 {hour}:00:01 INFO Epoch 1 lr 0.1\n"
+        return opening + lines(
+            f"2024-03-01 {hour}:0{{n}}:00 INFO Epoch {{n}} loss {{loss}}{hour}\n", range(1, epochs + 1)
+        )
+
+    segments = read_text(launch(10, 4) + launch(12, 0) + launch(14, 4))[1].segments
+
+    assert [{stamp // 3600 % 24 for c in s.curves for stamp in c.at.timestamps} for s in segments] == [{10}, {14}]
+
+
+def test_a_rounded_figure_that_stalls_is_no_copy():
+    losses = [0.9, 0.5, 0.3] + [0.2] * 9
+
+    assert curve(only_segment("".join(f"loss: {loss}\n" for loss in losses)), "loss").values.tolist() == losses

@@ -62,10 +62,11 @@ def with_launches(statements: list[Statement], context: Context) -> list[Stateme
         s for s in statements if Mark.KEYED in s.marks and not s.has_results and any(m.is_time for m in s.measures)
     ]
     compared = ([s for s in counted if s.has_results] or counted) + clocks
-    if len(starts) and (blocks := list(repeated_blocks(compared, starts))):
+    if len(starts) and (blocks := list(repeated_blocks(compared, _without_idle_starts([], counted, starts)[1]))):
         statements = [part for statement in statements for part in without_blocks(statement, blocks)]
         counted = _counted(statements)
         starts = _starts(counted, context, headings)
+    statements, starts = _without_idle_starts(statements, counted, starts)
     statements, starts = _with_closing_evaluations(statements, counted, starts, context.start_rows)
     starts = _with_opening_evaluations(_with_headings(starts, statements, counted), statements)
     for statement in statements:
@@ -143,11 +144,24 @@ def _starts(counted: list[Statement], context: Context, headings: Floats) -> Flo
         *_openings_again(counted, np.array(context.opening_rows, float), np.array(context.resume_rows, float)),
         *_resets(counted),
     ]
-    starts = restart_rows(progress, np.unique(marked)) if marked else drops
+    return restart_rows(progress, np.unique(marked)) if marked else drops
+
+
+def _without_idle_starts(
+    statements: list[Statement], counted: list[Statement], starts: Floats
+) -> tuple[list[Statement], Floats]:
+    """Of several starts in a row, only the last logged anything. What the others announced is of no launch."""
     rows = rows_of(counted)
-    # Of several in a row, only the last opened a launch that logged anything.
     following = np.searchsorted(rows, starts)
-    return starts[(following > 0) & (np.diff(following, append=len(rows)) > 0)]
+    is_idle = np.diff(following, append=len(rows)) == 0
+    if is_idle.any():
+        is_kept = np.append(True, ~is_idle)
+        statements = [
+            part
+            for s in statements
+            for part in ([s] if s.has_results else s.where(is_kept[np.searchsorted(starts, s.rows, "right")]))
+        ]
+    return statements, starts[(following > 0) & ~is_idle]
 
 
 def _mixes_two_counts(statement: Statement, counted: list[Statement]) -> bool:

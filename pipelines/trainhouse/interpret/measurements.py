@@ -94,7 +94,8 @@ def _is_of_training(measure: Measure, values: Floats, statement: Statement) -> b
         # Several bare scores to an epoch are those of a search, whose settings name one.
         return statement.grain != "step" or "step" in statement or bool(named or measure.split)
     if "at_step" not in statement or Mark.UNNAMED_STEP in statement.marks:
-        is_named = "loss" in named or (measure.split == "train" and len(values) >= FEWEST_UNCOUNTED_SCORES)
+        is_score = measure.split == "train" and len(values) >= FEWEST_UNCOUNTED_SCORES
+        is_named = "loss" in named or (is_score and Mark.FINAL not in statement.marks and mostly(values % 1 > 0))
         return is_named and len(values) > 2 and not is_constant(values) and not _is_sentence(statement, measure)
     if measure.label.lower() == "return":  # also a word of prose, and what an evaluation of a saved agent prints
         return measure.split not in HELD_OUT and len(values) >= FEWEST_WHOLE_SCORES

@@ -43,6 +43,7 @@ def without_copies(statement: Statement) -> Statement:
     # A script that adds a handler for each of its runs takes up the habit late.
     late = is_copy.argmax() if is_copy.sum() >= FEWEST_LATE_COPIES and not is_copy[-3:].all() else 0
     is_habit = is_copy.sum() >= HABITUAL_COPIES * (len(statement) - late)
+    is_habit &= is_counted or is_copy[0]  # else a rounded figure has reached a plateau
     is_habit |= bool(statement.counts_steps and statement.defined_grain) or Mark.BAR in statement.marks
     return statement.take(np.append(True, ~is_copy)) if is_habit else statement
 

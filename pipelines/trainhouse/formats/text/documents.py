@@ -29,6 +29,7 @@ AUTHORED_LINE = re.compile(
 # Tracebacks and warnings quote a line of code each.
 QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*', re.MULTILINE)
 OUTPUT_NAME = re.compile(r"\.(?:log|out|err|stdout|stderr|[oe]\d+)$", re.IGNORECASE)
+DOCUMENT_NAME = re.compile(r"\.(?:md|markdown|rst|tex)$", re.IGNORECASE)
 DIRECTIVE = re.compile(r"^#(?:BSUB|SBATCH|PBS|\$) +-", re.MULTILINE)
 COMMENT = re.compile(r"^#.*", re.MULTILINE)
 SOURCE_START = ('"""', "/*", "#include", "import ", "from __future__")
@@ -69,16 +70,17 @@ def quotes_a_log(log: LogFile, segments: list[Segment]) -> bool:
     lines = [at.lines[:PLAINLY_A_LOG_LINES] for at in positions if at.lines is not None]
     if not lines or _is_output(log):
         return False
-    return _is_mostly_authored(log.console.sample, len(np.unique(np.concatenate(lines))))
+    is_document = DOCUMENT_NAME.search(log.name) is not None
+    return _is_mostly_authored(log.console.sample, len(np.unique(np.concatenate(lines))), is_document)
 
 
-def _is_mostly_authored(sample: str, result_lines: int) -> bool:
+def _is_mostly_authored(sample: str, result_lines: int, is_document: bool = False) -> bool:
     line_count = sample.count("\n") + 1
     if result_lines >= min(0.35 * line_count, PLAINLY_A_LOG_LINES):
         return False
     if result_lines >= CLOSING_LINES and _ends_in_output(sample):
         return False
-    if sample.startswith(SOURCE_START):
+    if is_document or sample.startswith(SOURCE_START):
         return not _ends_in_one_kind_of_result(sample)
     if DIRECTIVE.search(sample):  # a scheduler's report quotes the job's script
         sample = COMMENT.sub("", sample)

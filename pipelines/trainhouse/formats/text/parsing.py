@@ -23,7 +23,7 @@ LONGEST_LIST = 8
 # What a model wrote, under a heading and with no label of its own; and argparse's print of the settings.
 NO_RECORD = re.compile(
     r"(?i)(?:generat(?:ed|ion)|sample|output|prompt|response|completion|prediction|translation|caption)(?: text| .)?"
-    r": +\S+ [^\W\d]+ [^:=]*|.{0,40}\bNamespace\([^ =]+=.*"
+    r": +\S+ [^\W\d]+ [^:=]*|.{0,120}\bNamespace\([^ =]+=.*"
 )
 # A script's own sentence has a word or two beside those of training, and a list of figures has no `the` or `of`.
 FEWEST_UNKNOWN_WORDS_OF_PROSE, FEWEST_LINKING_WORDS_OF_PROSE = 4, 2
