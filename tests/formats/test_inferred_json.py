@@ -214,3 +214,34 @@ def test_the_training_time_may_stand_in_an_object_of_times():
     history = {"losses": [0.9, 0.7, 0.6], "times": {"evaluation": 2.5, "training": 40.5}}
 
     assert read_text(json.dumps(history))[1].segments[0].facts.wall_seconds == 40.5
+
+
+def test_records_under_a_key_for_each_epoch_are_one_run():
+    epochs = {str(e): [{"global_step": 10 * (3 * e + n), "loss": 1 / (3 * e + n)} for n in (1, 2, 3)] for e in (0, 1)}
+    (segment,) = read_text(json.dumps({"updates": epochs}, indent=1))[1].segments
+
+    assert [one.at.steps.tolist() for one in segment.curves] == [[10, 20, 30, 40, 50, 60]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(
+            {
+                "trees": [
+                    {
+                        "loss_changes": [9.5, 2.5, 0.5],
+                        **{name: [2, 0, 1] for name in ("left", "right", "parents", "kinds")},
+                    }
+                ]
+            }
+        ),
+        json.dumps({"model": {"vocab": {"loss": 812, "epoch": 4410, "step": 97, "accuracy": 5120}}}),
+        '{\n  "epochs": 10, // at least\n  "lr": 0.1\n}',
+        '{\n  "epochs": $epochs$,\n  "lr": 0.1\n}',
+    ],
+)
+def test_saved_models_and_templates_are_neither_runs_nor_broken(text):
+    _, reading = read_text(text, "/logs/file.json")
+
+    assert not (reading and reading.segments)

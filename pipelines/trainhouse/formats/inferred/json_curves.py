@@ -55,7 +55,7 @@ def _joined(parts: list[Segment]) -> Segment:
 
 
 def _from_table(table: Table, document: JsonDocument, is_beside_history: bool, split: Split | None) -> list[Segment]:
-    places = document.places(*table.path)[table.members]
+    places = np.concatenate([document.places(*part.path)[part.members] for part in (table, *table.further)])
     is_json_lines, row_lines = document.record_lines is not None, document.lines_at(places)
     # In JSON lines a value's line is its record's.
     is_needed = not is_json_lines or {"step", "epoch"} <= table.labels

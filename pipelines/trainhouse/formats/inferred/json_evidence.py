@@ -19,6 +19,7 @@ OVER_SOMETHING_ELSE = re.compile(
     r"|grid|search_space|param_grid|histogram|bins)(?:_|$)"
 )
 MOST_USUAL_FOLDS = 10
+LEAST_SHARE_MEASURED = 0.25  # of lists with no counter, split or plainly named measure
 CROSS_VALIDATION_TIMES = ("fit_time", "score_time")  # scikit-learn's
 MONEY_OR_GAMES = re.compile(r"(?:^|_)(?:profits?|pnl|prices?|wins?|packet|stop|revenue|gains?)(?:_|$)")
 
@@ -67,6 +68,9 @@ def is_history(group: list[Series]) -> bool:
         return has_loss or has_reward or (bool(measures) and by_epoch) or names_a_split
     if all(map(_is_count_and_figures, group)):
         return False
+    is_plain = splits or any(not meaning.extra_words for meaning in measures)
+    if not is_plain and len(measures) < LEAST_SHARE_MEASURED * len(group):
+        return False  # such as the nodes of a saved tree, each with the change of loss at its split
     if any(counter_of(series.label) == "run" or series.label in CROSS_VALIDATION_TIMES for series in group):
         return False
     if not (has_loss and "train" in splits) and not has_reward and any(map(_is_an_axis, group)):

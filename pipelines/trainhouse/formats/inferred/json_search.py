@@ -15,12 +15,14 @@ from trainhouse.formats.inferred.json_evidence import (
     runs_over_something_else,
 )
 from trainhouse.formats.inferred.json_shapes import (
+    NUMBERED_KEY,
     Path,
     Series,
     Table,
     columns_and_data,
     counts_progress,
     flat_record,
+    in_a_row,
     is_curve_for_each_run,
     is_list_of,
     is_number_list,
@@ -38,7 +40,20 @@ from trainhouse.vocabulary import clean_label, counter_of, kinds, split_of, unde
 
 CROSS_VALIDATION = re.compile(r"(?:cv|k_?fold|cross_val[a-z]*|folds?)(?:_(?:results|scores|metrics))?")
 OWN_COUNTER = re.compile(r"(?P<curve>.+)_(?:T|x|steps?|iters?|iterations?|epochs?)")
-CONTAINER_WORDS = {"log", "logs", "stats", "results", "curve", "curves", "records", "data", "per", "by", "histories"}
+CONTAINER_WORDS = {
+    "log",
+    "logs",
+    "stats",
+    "results",
+    "curve",
+    "curves",
+    "records",
+    "data",
+    "per",
+    "by",
+    "histories",
+    "updates",
+}
 SETTINGS_WORDS = {"config", "configs", "args", "params", "hparams", "hyperparameters", "settings"}
 MOST_FOLDS = 30
 MOST_DEPTH = 8
@@ -162,7 +177,7 @@ def _in_object(members: dict[str, Any], path: Path, prefix: str) -> list[History
     if not own.is_evident:
         runs += _folds(folds, rest, path, own)
     runs += [History([*_counters(own), *lists], names=[name]) for name, lists in by_run.items()]
-    runs += _join_parts(own, parts)
+    runs += _join_parts(own, _with_epochs_in_a_row(parts))
     if own.is_evident or (not runs and own.lists):
         runs.insert(0, own)
     for history in runs:
@@ -255,6 +270,12 @@ def _names_a_part(key: str) -> bool:
         else word.group in ("split", "time") or word.kind in ("epoch", "step", "filler") or word.text in CONTAINER_WORDS
         for word in words(key)
     )
+
+
+def _with_epochs_in_a_row(parts: list[tuple[str, History]]) -> list[tuple[str, History]]:
+    are_numbered = all(NUMBERED_KEY.fullmatch(key) and len(part.tables) == 1 and not part.lists for key, part in parts)
+    whole = in_a_row([part.tables[0] for _, part in parts]) if len(parts) > 1 and are_numbered else None
+    return [("", History(tables=[whole]))] if whole else parts
 
 
 def _join_parts(own: History, parts: list[tuple[str, History]]) -> list[History]:

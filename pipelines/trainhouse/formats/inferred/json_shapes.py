@@ -46,6 +46,7 @@ class Table:
     prefix: str
     members: list[int] | slice  # which children of the container they are
     counter: tuple[str, list[float]] | None = None  # from their keys
+    further: tuple["Table", ...] = ()  # whose rows follow its members in `rows`
 
     def label(self, key: str) -> str:
         """A counter is one at any depth: `state/epoch`."""
@@ -157,6 +158,16 @@ def counts_progress(rows: Sequence[dict[str, Any]]) -> bool:
 
 def _numbers_under(rows: Sequence[dict[str, Any]], key: str) -> Floats:
     return np.array([number for row in rows if (number := as_number(row.get(key))) is not None], np.float64)
+
+
+def in_a_row(tables: list[Table]) -> Table | None:
+    """The records of each epoch, kept under its own key, are one table if a step goes on through them."""
+    first, rows = tables[0], [row for table in tables for row in table.rows]
+    for key in (key for key in rows[0] if counter_of(key) == "step"):
+        steps = _numbers_under(rows, key)
+        if len(steps) == len(rows) and (np.diff(steps) > 0).all():
+            return Table(rows, first.path, first.prefix, first.members, further=tuple(tables[1:]))
+    return None
 
 
 def mostly_rises(counts: ArrayLike) -> bool:
