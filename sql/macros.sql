@@ -52,6 +52,8 @@ create macro idle_seconds() as 4 * 3600;
 create macro is_real_date(unix_seconds) as unix_seconds >= 946684800;
 -- Up to 2% of the work may come before a clock starts: less than logs differ in counting start-up.
 create macro is_much_of(part, whole) as part > 0.02 * whole;
+-- A clock that misses more than half of the work says too little of the whole to stand for it.
+create macro is_most(share) as share > 0.5;
 create macro settings_section(is_default) as if(is_default, '[defaults]', '[[run]]');
 create macro settings_standing(is_default) as if(is_default, 'default', 'set');
 -- The choice among a figure's candidates. Those that agree share `agrees_on`; `reason` is set for one that is out already.

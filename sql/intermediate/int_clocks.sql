@@ -37,9 +37,9 @@ timers as (
         seconds / coalesce(
             positive(curves.last_step) / positive(segments.last_step), positive(curves.last_epoch) / positive(segments.last_epoch), 1
         ) as at_most,
-        curves.point_count > 2 and greatest(
+        curves.point_count > 2 and is_most(1 - greatest(
             positive(curves.last_step) / positive(segments.last_step), positive(curves.last_epoch) / positive(segments.last_epoch)
-        ) < 0.5 as misses_most  -- of the work
+        )) as misses_most
     from curves
     join timer_sums using (curve_id)
     join series using (run_id, series_id)
@@ -70,7 +70,7 @@ timestamps as (
         if(spans.last_timestamp - spans.first_timestamp < 1 and spans.last_epoch - spans.first_epoch >= 1,
             seconds, spans.last_timestamp - spans.first_timestamp) as at_least,
         greatest(seconds, at_least / positive(1 - share_before_first_point)) as at_most,
-        share_without_timestamps > 0.5 and stated_start is null as misses_most
+        is_most(share_without_timestamps) and stated_start is null as misses_most
     from spans
     join segments using (run_id, attempt, format)
     left join last_stamped_lines using (segment_id)

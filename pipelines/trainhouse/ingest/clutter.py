@@ -22,6 +22,7 @@ from trainhouse.formats.trackers.mlflow_files import RUN_FILE
 from trainhouse.ingest.listing import ListedFile
 from trainhouse.lake.store import is_url
 from trainhouse.vocabulary import words
+from trainhouse.vocabulary.file_names import STREAM_SUFFIX
 
 SOURCE_NAME = re.compile(r"\.(?:pyi?|[ch](?:pp|c)?|cuh?|java|[jt]sx?|go|rs)$")
 TELLING_PATHS = (NAME, headerless.NAME)
@@ -84,7 +85,7 @@ def _without_blanks(text: str) -> str:
 def _may_be_clutter(file: ListedFile) -> bool:
     """Trackers and some scripts say in a file's path what it holds."""
     is_tracked = "wandb" in file.location or RUN_FILE.fullmatch(file.location)
-    is_named = is_tracked or any(name.search(file.location) for name in TELLING_PATHS)
+    is_named = is_tracked or any(name.search(file.location) for name in (*TELLING_PATHS, STREAM_SUFFIX))
     return 0 < file.size <= HEAD_BYTES and not is_url(file.location) and not is_named
 
 

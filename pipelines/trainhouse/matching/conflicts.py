@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from trainhouse.matching.agreement import agreement, ends_together, leading_points, same_value
-from trainhouse.matching.paths import moment_in
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.matching.stated_settings import named_apart
+from trainhouse.vocabulary.file_names import moment_in
 
 # The same line, written by two ranks or to two files.
 SAME_MOMENT_SECONDS = 30

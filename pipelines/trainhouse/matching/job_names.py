@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum
 
+from trainhouse.vocabulary.file_names import STREAM_SUFFIX
+
 
 class Evidence(IntEnum):
     """How far a number in a path can be trusted to be a job id. 0 and 1 are ids that the settings or the log state."""
@@ -24,7 +26,6 @@ OTHER_QUANTITY = re.compile(
 )
 DATE = re.compile(r"20\d\d(?:(?:0[1-9]|1[0-2])[0-3]\d)?")
 COMPRESSION = re.compile(r"\.(?:gz|bz2|xz|zst)$")
-CONSOLE_SUFFIXES = (".out", ".err", ".stdout", ".stderr")
 LONG_ID_DIGITS = 5
 
 
@@ -37,7 +38,7 @@ def job_ids_in(path: str) -> list[tuple[str, Evidence]]:
     if "tfevents" not in name:  # its numbers are a time and a process id
         for found in reversed(list(NUMBER.finditer(name))):
             if not OTHER_QUANTITY.search(name, 0, found.start()):
-                candidates += _spellings(found, _evidence(found["job"], name.endswith(CONSOLE_SUFFIXES)))
+                candidates += _spellings(found, _evidence(found["job"], bool(STREAM_SUFFIX.search(name))))
     for folder in reversed(folders):
         if found := JOB_FOLDER.fullmatch(folder):
             candidates += _spellings(found, _evidence(found["job"], is_console=False))

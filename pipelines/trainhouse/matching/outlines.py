@@ -9,12 +9,12 @@ import polars as pl
 from trainhouse.lake.schema import TIME, columns, frame_of, schema_of
 from trainhouse.matching.experiments import EXPERIMENT_SIGNS, experiment_signs, folder_experiments
 from trainhouse.matching.names import name_candidates, unique_names
-from trainhouse.matching.paths import date_in
 from trainhouse.matching.precisions import precision_in_names
 from trainhouse.matching.run_settings import RunFile, run_files, runs_called, settings_for
 from trainhouse.matching.runs import Run
 from trainhouse.settings.schema import RunSettings
 from trainhouse.settings.scope import SettingsTree
+from trainhouse.vocabulary.file_names import date_in
 
 SETTINGS = {"run_id": pl.String, "is_default": pl.Boolean, **schema_of(RunSettings)}
 RUN_FILE = {

@@ -2,15 +2,12 @@
 
 import posixpath
 import re
-from datetime import datetime, time
 from functools import lru_cache
 from itertools import takewhile
 
 from trainhouse.matching.job_names import Evidence, job_ids_in
 from trainhouse.vocabulary import words
 
-DATE = r"(?<!\d)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)"
-TIME = r"(?:[-_T/ ]?([0-2]\d)[-_:.]?([0-5]\d)(?:[-_:.]?([0-5]\d))?)?(?!\d)"
 RANK_IN_PATH = re.compile(
     r"[._-]?(?:(?:local|global|node)[_-]?)?(?:rank|workerlog)[._-]?(\d+)|(?<=/attempt_\d)/(\d+)(?=/)", re.IGNORECASE
 )
@@ -83,21 +80,6 @@ def job_of_output(name: str) -> str | None:
     """Elsewhere than in a console log's name, a long number is as likely a step."""
     surest = Evidence.LIKELY if name.endswith((".out", ".err", ".log")) else Evidence.CERTAIN
     return next((job for job, evidence in job_ids_in(name) if evidence <= surest), None)
-
-
-def date_in(path: str) -> datetime | None:
-    for found in reversed(re.findall(DATE + TIME, path)):
-        try:
-            return datetime(*(int(part or 0) for part in found))  # type: ignore[arg-type]
-        except ValueError:
-            continue
-    return None
-
-
-def moment_in(path: str) -> datetime | None:
-    """A date with a time of day, as a launch names its files. A backup is named by the day."""
-    found = date_in(path)
-    return found if found and found.time() != time() else None
 
 
 def name_words(name: str) -> list[str]:

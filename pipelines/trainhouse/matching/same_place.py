@@ -13,10 +13,7 @@ from trainhouse.matching.conflicts import conflict, same_times, stated_apart, ti
 from trainhouse.matching.launches import Launches
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import (
-    DATE,
     RANK_IN_PATH,
-    TIME,
-    date_in,
     folders_above,
     is_descriptive,
     own_words,
@@ -25,6 +22,7 @@ from trainhouse.matching.paths import (
 from trainhouse.matching.resumes import starts_mid_run
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.vocabulary import split_of, words
+from trainhouse.vocabulary.file_names import DATE, TIME, date_in
 
 Launch = list[StoredSegment]
 # No script writes more files than this for one training without a tracker to tie them together.

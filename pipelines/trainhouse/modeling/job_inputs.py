@@ -7,18 +7,19 @@ import polars as pl
 from trainhouse.lake.catalog import Lake, sources_of
 from trainhouse.lake.schema import columns, frame_of, schema_of
 from trainhouse.lake.sources import Source
-from trainhouse.matching.job_names import CONSOLE_SUFFIXES, Evidence, job_ids_in
+from trainhouse.matching.job_names import Evidence, job_ids_in
 from trainhouse.matching.run_settings import defaults_of
 from trainhouse.matching.runs import Run
 from trainhouse.settings.schema import RunSettings
 from trainhouse.settings.scope import SettingsTree
+from trainhouse.vocabulary.file_names import STREAM_SUFFIX
 
 
 def job_inputs(lake: Lake, sources: pl.DataFrame, tree: SettingsTree) -> dict[str, pl.DataFrame]:
     spending = lake.with_spend(sources)
     versions = sources_of(sources.join(spending, on="location", how="semi"))
     jobs, bill_lines = lake.rows("jobs", spending["reading_id"]), _bill_lines(lake, versions)
-    outputs = sources.filter(pl.any_horizontal(pl.col("path").str.ends_with(suffix) for suffix in CONSOLE_SUFFIXES))
+    outputs = sources.filter(pl.col("path").str.contains(STREAM_SUFFIX.pattern))
     return {
         "lake_jobs": jobs.join(spending.select("reading_id", "source_id"), on="reading_id"),
         "lake_bill_lines": bill_lines,

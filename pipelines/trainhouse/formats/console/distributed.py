@@ -21,7 +21,9 @@ DOCUMENT = re.compile(r"^(?:```|~~~|#!/|#include |<(?:!DOCTYPE|html|\?xml)|\.\. 
 HEADING = re.compile(r"^#{1,4} [A-Za-z].*[^#\s]$", re.MULTILINE)
 LINES_PER_SPACE_OF_A_LIST = 20  # a tokenizer's vocabulary may hold any error's name, but no sentences
 ENTRY_SCRIPT = re.compile(r'^File ".*?([^/\\"]+)\.py", line \d+, in <module>', re.MULTILINE)
-OTHER_WORK = re.compile(r"(?i)(?!.*(?:train|tun[ei]))(?:.*[_-])?(?:infer|predict|eval|test|demo|serve|export|convert)")
+NO_TRAINING_SCRIPT = re.compile(
+    r"(?i)(?!.*(?:train|tun[ei]))(?:.*[_-])?(?:infer|predict|eval|test|demo|serve|export|convert)"
+)
 SERVER = re.compile(r'"(?:GET|POST|PUT) /\S* HTTP/\d|Uvicorn running on|Serving Flask app|Started server process')
 
 
@@ -29,7 +31,7 @@ def recognises(log: LogFile) -> bool:
     sample = log.console.sample
     if not (FRAMEWORK.search(sample) or next(log.console.chunks())["text"].str.contains(ANY_CUE).any()):
         return False
-    if (script := ENTRY_SCRIPT.search(sample)) and OTHER_WORK.match(script[1]):
+    if (script := ENTRY_SCRIPT.search(sample)) and NO_TRAINING_SCRIPT.match(script[1]):
         return False
     if sample.count("\n") > LINES_PER_SPACE_OF_A_LIST * (sample.count(" ") + 1):
         return False

@@ -1,14 +1,13 @@
 """The stream of a job that has no metrics and no incidents: facts for the run in its other stream."""
 
-import re
 from datetime import timedelta
 
 from trainhouse.formats.reading.annotate import annotate
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.logfile import LogFile
 from trainhouse.records import Reading, Segment, Sidecar
+from trainhouse.vocabulary.file_names import STREAM_SUFFIX
 
-STREAM = re.compile(r"\.(?:(?:std)?(?:out|err)|[oe]\d+)$")
 OF_THE_END = r"(?i)(?:usage|(?:finish|complet|\bend)ed) (?:at|on)"
 
 
@@ -27,4 +26,4 @@ def read(log: LogFile) -> Reading:
     return Reading(sidecars=[Sidecar(facts, stream.parameters, folder=log.folder)] if has_facts else [])
 
 
-FORMAT = Format("job_output", Tier.INCIDENTS, lambda log: bool(STREAM.search(log.name)), read)
+FORMAT = Format("job_output", Tier.INCIDENTS, lambda log: bool(STREAM_SUFFIX.search(log.name)), read)

@@ -7,6 +7,7 @@ from datetime import datetime
 from trainhouse.formats.evidence.excerpt import Line
 from trainhouse.formats.reading.cells import lone_date
 from trainhouse.formats.reading.prefixes import MONTH_NAME, MONTHS
+from trainhouse.vocabulary import file_names
 
 MONTH, DAY, YEAR = rf"(?:{MONTH_NAME})[a-z]*\.?", r"\d\d?", r"20\d\d"
 TIME = r"\d\d?:\d\d(?::\d\d)?(?: [AP]M)?"
@@ -16,7 +17,7 @@ DATE = re.compile(
     rf"|(?:{DAY}[ -]{MONTH},?[ -]{YEAR}|{MONTH} {DAY},? {YEAR}|{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/.]{DAY}[-/.]{YEAR})"
     rf"(?:(?:,? |T| at ){TIME}(?:(?:\.\d+)?[+-]\d\d:?\d\d\b)?|(?![\w/])))"
 )
-STAMPED_NAME = re.compile(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)[-_T/](\d\d)[-_:.]?(\d\d)(?:[-_:.]?(\d\d))?(?!\d)")
+STAMP_OF_A_NAME = re.compile(file_names.DATE + file_names.TIME)
 NAMED_DAY = re.compile(rf"({MONTH_NAME})[-_](\d\d)[-_](20\d\d)")
 EAST_ASIAN_DAY = re.compile(r"(20\d\d)[年년] *(\d\d?)[月월] *(\d\d?)[日일] *(?:星期. *)?")
 LINE_START = re.compile(r"\W*(?:\w{3,9},? )?$|[=*#-]{3}")  # or a header's rule
@@ -52,24 +53,14 @@ def date_stated(lines: Iterable[Line]) -> tuple[datetime, Line] | None:
 def _plainly_dated(text: str) -> str:
     """A stamp within a path may be an older run's, unless it names W&B's folder."""
     text = EAST_ASIAN_DAY.sub(r"\1-\2-\3 ", text)
-    found = STAMPED_NAME.search(text)
-    if not found or ":" in found[0]:
+    found = STAMP_OF_A_NAME.search(text)
+    if not found or ":" in found[0] or not (moment := file_names.moment_in(found[0])):
         return text
-    label = re.sub(r"\S*run-$", "", text[: found.start()])
-    return (
-        f"{label}{_spelled(found)}"
-        if label != text[: found.start()] or not text[found.end() :].partition("|")[0].strip(" ]=")
-        else text
-    )
+    label, is_of_wandb = re.subn(r"\S*run-$", "", text[: found.start()])
+    ends_its_field = not text[found.end() :].partition("|")[0].strip(" ]=")
+    return f"{label}{moment}" if is_of_wandb or ends_its_field else text
 
 
-def _spelled(stamp: re.Match[str]) -> str:
-    year, _, month, day, hour, minute, second = stamp.groups("00")
-    return f"{year}-{month}-{day} {hour}:{minute}:{second}"
-
-
-def date_in_name(folder: str) -> datetime | None:
-    """Of a folder that a launch names after its start. A day with no time may be a data set's."""
-    folder = NAMED_DAY.sub(lambda day: f"{day[3]}-{MONTHS.index(day[1]) + 1:02}-{day[2]}", folder)
-    stamps = list(STAMPED_NAME.finditer(folder))
-    return lone_date(_spelled(stamps[-1])) if stamps else None
+def date_in_name(name: str) -> datetime | None:
+    """Of a folder or a run that a launch names after its start, with the month as a number or a word."""
+    return file_names.moment_in(NAMED_DAY.sub(lambda day: f"{day[3]}-{MONTHS.index(day[1]) + 1:02}-{day[2]}", name))

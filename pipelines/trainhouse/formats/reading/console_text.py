@@ -38,6 +38,7 @@ EPOCH_BAR = (
 )
 STEP_BAR = r"(?i)%\|.*loss[^ =]*=-?[0-9]|loss[^ =:]*[=:] ?-?[0-9].*%\|"
 CALLED_EPOCHS = r"(?i)^[^0-9]*epochs?[: ]+[0-9]+%.*\[.*="
+ROUND_INTERVAL = 5  # a script that reports every so many epochs chooses a multiple of this
 MOST_LONE_DATES = 4  # that a job's script prints around its commands; more are the times of the lines below them
 SAMPLE_ROWS = 400
 EXCERPT_CHARS = 16_000
@@ -309,10 +310,10 @@ def _closes_an_epoch(drawing: pl.Expr) -> pl.Expr:
     never_restarts = (called_so.drop_nulls().diff() >= 0).all()  # else it goes over each epoch's batches
     counts = pl.when("counts_epochs").then("done").when(never_restarts).then(called_so)
     first = counts.drop_nulls().first()
-    neighbour = pl.when((first == 1) | ((first > 0) & (first % 5 == 0))).then(counts.backward_fill().shift(-1))
-    is_chosen = counts.ne_missing(neighbour.otherwise(counts.forward_fill().shift())) & (
-        counts > first * (first % 5 == 4)
-    )
+    updates_first = (first == 1) | ((first > 0) & (first % ROUND_INTERVAL == 0))
+    last_unfinished = first * ((first + 1) % ROUND_INTERVAL == 0)
+    neighbour = pl.when(updates_first).then(counts.backward_fill().shift(-1)).otherwise(counts.forward_fill().shift())
+    is_chosen = counts.ne_missing(neighbour) & (counts > last_unfinished)
     figures = pl.when(is_chosen).then(drawing).str.extract(r"\[[^=]*(=.*)")
     is_fresh = figures.ne_missing(figures.forward_fill().shift()) | (counts == counts.max())
     return pl.when(counts.is_not_null()).then(is_chosen & is_fresh)

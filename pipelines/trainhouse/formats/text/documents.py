@@ -10,6 +10,7 @@ from trainhouse.formats.reading.table_head import is_plain_table
 from trainhouse.formats.text.tables import TUPLE
 from trainhouse.records import Segment
 from trainhouse.vocabulary import words_of
+from trainhouse.vocabulary.file_names import STREAM_SUFFIX
 
 RESULT_WORD = re.compile(
     "|".join(
@@ -28,7 +29,6 @@ AUTHORED_LINE = re.compile(
 )
 # Tracebacks and warnings quote a line of code each.
 QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*', re.MULTILINE)
-OUTPUT_NAME = re.compile(r"\.(?:log|out|err|stdout|stderr|[oe]\d+)$", re.IGNORECASE)
 DOCUMENT_NAME = re.compile(r"\.(?:md|markdown|rst|tex)$", re.IGNORECASE)
 DIRECTIVE = re.compile(r"^#(?:BSUB|SBATCH|PBS|\$) +-", re.MULTILINE)
 COMMENT = re.compile(r"^#.*", re.MULTILINE)
@@ -56,7 +56,7 @@ def may_be_a_log(log: LogFile) -> bool:
 
 def _is_output(log: LogFile) -> bool:
     """Nobody writes code or a manual into such a file, however much of either a program prints."""
-    return OUTPUT_NAME.search(log.name) is not None
+    return log.name.lower().endswith(".log") or bool(STREAM_SUFFIX.search(log.name))
 
 
 def is_authored(text: str) -> bool:
