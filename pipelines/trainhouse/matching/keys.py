@@ -12,8 +12,9 @@ from trainhouse.lake.schema import columns
 from trainhouse.matching.configurations import home_folders
 from trainhouse.matching.file_history import opening_sought, openings_held
 from trainhouse.matching.paths import LAUNCH_FOLDER, folders_above
+from trainhouse.matching.places import folders_meant, folders_over_tracker, place_of
 from trainhouse.matching.same_launch import without_rank
-from trainhouse.matching.same_place import MONITOR, folders_meant, folders_over_tracker, place_of
+from trainhouse.matching.same_place import MONITOR
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.matching.stated_settings import checkpoint_folders
 from trainhouse.settings.scope import SettingsTree, matches

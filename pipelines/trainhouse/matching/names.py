@@ -14,8 +14,8 @@ from trainhouse.matching.paths import (
     is_descriptive,
     own_words,
 )
+from trainhouse.matching.places import metric_words
 from trainhouse.matching.runs import Run
-from trainhouse.matching.same_place import metric_words
 from trainhouse.matching.segments import StoredSegment
 from trainhouse.redaction import redact_path
 from trainhouse.vocabulary import words

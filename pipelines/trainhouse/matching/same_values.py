@@ -13,7 +13,7 @@ from trainhouse.matching.launches import Launches
 from trainhouse.matching.lookalikes import NEIGHBOURS
 from trainhouse.matching.partition import grouped
 from trainhouse.matching.paths import folders_apart
-from trainhouse.matching.same_place import place_of
+from trainhouse.matching.places import place_of
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 
 # Digits that two segments must share before chance is ruled out. The closer they lie, the fewer runs could collide.

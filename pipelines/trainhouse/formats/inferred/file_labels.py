@@ -3,7 +3,7 @@
 import re
 
 from trainhouse.formats.reading.loss_parts import parts_of_a_loss
-from trainhouse.vocabulary import counter_of, kinds, understand, words
+from trainhouse.vocabulary import is_only_a_split, kinds, understand, words
 
 # The name says what it holds, or its folder does and says nothing else.
 NAME = re.compile(
@@ -38,12 +38,7 @@ def labels_by_file(names: list[str], location: str) -> dict[str, str]:
         return {"loss": f"{parts[0]} loss"}
     if not label or any(understand(name).quantity for name in names):
         return {}
-    splits = [name for name in names if _is_only_a_split(name)]
+    splits = [name for name in names if is_only_a_split(name)]
     quantity = " ".join(word.text for word in words(label) if word.group not in ("split", "counter"))
     values = [name for name in names if ANY_VALUE.fullmatch(name)]
     return {name: f"{name} {quantity}" for name in splits} or dict.fromkeys(values[:1], label)
-
-
-def _is_only_a_split(name: str) -> bool:
-    meaning = understand(name)
-    return meaning.split is not None and not meaning.extra_words and not counter_of(name) and not kinds(name, "time")

@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ from trainhouse.formats.inferred.json_curves import history_segments
 from trainhouse.formats.inferred.json_search import History, find_histories
 from trainhouse.formats.inferred.json_shapes import Path
 from trainhouse.formats.json_files.record_columns import as_number
-from trainhouse.formats.reading.cells import lone_date
-from trainhouse.formats.reading.curves import moment
+from trainhouse.formats.json_files.stated_dates import SAVED_AT, date_of, moment_of
 from trainhouse.formats.reading.durations import duration_seconds
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import (
@@ -37,9 +35,6 @@ NUMBERED_VALUES = re.compile(r'\{(?:\s*"\d+": ?[-\d.e]+,){5}')
 LARGE_BYTES = 4 * limits.MIB
 NAME_KEYS = ("run_name", "name", "experiment_name", "exp_name", "label", "run_id", "model_name", "model")
 START_OR_END = re.compile(r"(?:\w+_)?(?:(?P<start>start|started)|end|ended|finished|completed)_(?:time|at|timestamp)")
-SAVED_AT = re.compile(
-    r"(?:(?:run|train|training|experiment)_)?(?:time_?stamp|date|date_?time)|(?:created|saved)(?:_at)?"
-)
 TIMES = re.compile(r"(?i)times?|timings?|durations?|runtimes?")
 PLAIN_TIME_WORDS = re.compile(r"(?:^|_)(?:wall_?clock|clock|execution|run|fit|formatted|str|human)(?=_|$)")
 Progress = dict[tuple[int, str, str | None], Floats]
@@ -143,10 +138,10 @@ def _add_closing_figures(segment: Segment, history: History, document: JsonDocum
         ):
             times.setdefault(time[0], (document.line(*path), time[1]))
         elif edge := START_OR_END.fullmatch(clean_label(label)):
-            when = {"started_at" if edge["start"] else "ended_at": _moment(value)}
+            when = {"started_at" if edge["start"] else "ended_at": moment_of(value)}
             segment.facts.note(f"key {label}", document.line(*path), is_inferred=True, **when)
         elif SAVED_AT.fullmatch(clean_label(key)):
-            segment.facts.note(f"key {label}", document.line(*path), is_inferred=True, dated_at=_date(value))
+            segment.facts.note(f"key {label}", document.line(*path), is_inferred=True, dated_at=date_of(value))
     facts = segment.facts
     if total := times.get("total") or times.get("train"):
         facts.note("stated total", total[0], is_inferred=True, wall_seconds=total[1])
@@ -158,30 +153,6 @@ def _time_key(path: Path) -> str:
     """`{"times": {"training": 4.0}}` says what `training_time` does."""
     is_under_time = len(path) > 1 and TIMES.fullmatch(str(path[-2])) and not understand_time(str(path[-1]))
     return f"{path[-1]}_time" if is_under_time else str(path[-1])
-
-
-def stated_date(members: dict[str, Any]) -> datetime | None:
-    """When a file says that its run began, else when it was written."""
-    labelled = {clean_label(str(key)): value for key, value in members.items()}
-    starts = (label for label in labelled if label in ("start_time", "started_at"))
-    # A data set's first day has no time of day.
-    dates = chain(
-        map(_moment, map(labelled.get, starts)), map(_date, map(labelled.get, filter(SAVED_AT.fullmatch, labelled)))
-    )
-    return next(filter(None, dates), None)
-
-
-def _date(value: Any) -> datetime | None:
-    """As text or as Unix time."""
-    if (number := None if "_" in str(value) else as_number(value)) and number > 1e9:
-        return moment(number) or moment(number / 1000)
-    return lone_date(re.sub(r"(?<=\d)[-_ T](\d\d)[-_:]?(\d\d)[-_:]?(\d\d)$", r" \1:\2:\3", str(value)))
-
-
-def _moment(value: Any) -> datetime | None:
-    """With a time of day."""
-    found = _date(value)
-    return found if found and (found.time() != datetime.min.time() or ":" in str(value)) else None
 
 
 def whole_time(key: str, value: Any) -> tuple[str, float] | None:

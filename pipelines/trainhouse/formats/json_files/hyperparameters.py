@@ -12,6 +12,7 @@ from trainhouse.formats.evidence.arguments import printed_arguments
 from trainhouse.formats.inferred import json_history
 from trainhouse.formats.json_files import results
 from trainhouse.formats.json_files.closing_results import closing_results
+from trainhouse.formats.json_files.stated_dates import stated_date
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, json_document, looks_like_json
 from trainhouse.formats.reading.logfile import LogFile
@@ -57,7 +58,7 @@ def read(log: LogFile) -> Reading:
     parameters = flatten_parameters(settings)
     facts = facts_from_parameters(parameters, enumerate(log.text().split("\n"), start=1))
     heading = log.head_text.partition("\n")[0].strip("#=- \r")
-    dated_at = json_history.stated_date(settings) or json_history.stated_date({"date": heading})
+    dated_at = stated_date(settings) or stated_date({"date": heading})
     facts.note("hyperparameters", None, is_inferred=True, dated_at=dated_at)
     folder = posixpath.dirname(log.folder) if posixpath.basename(log.folder) == ".hydra" else log.folder
     sidecar, document = Sidecar(facts, parameters, folder), json_document(log) if looks_like_json(log) else None

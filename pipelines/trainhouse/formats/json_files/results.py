@@ -5,6 +5,7 @@ import re
 from trainhouse import limits
 from trainhouse.formats.inferred import json_history
 from trainhouse.formats.json_files.closing_results import closing_results
+from trainhouse.formats.json_files.stated_dates import stated_date
 from trainhouse.formats.reading.format import Format, Tier
 from trainhouse.formats.reading.json_document import JsonDocument, json_document
 from trainhouse.formats.reading.logfile import LogFile
@@ -28,7 +29,7 @@ def read(log: LogFile) -> Reading:
     if not document or not isinstance(document.value, dict):
         return Reading()
     sidecar = Sidecar(folder=log.folder)
-    sidecar.facts.note("results", None, is_inferred=True, dated_at=json_history.stated_date(document.value))
+    sidecar.facts.note("results", None, is_inferred=True, dated_at=stated_date(document.value))
     return Reading(sidecars=[sidecar]) if add_results(sidecar, document, log.name) else Reading()
 
 

@@ -29,7 +29,6 @@ BETWEEN_DOCUMENTS = re.compile(r'\}(?=\s*\{\s*")|\](?=\s*\[\s*\{\s*")')
 TWO_RECORDS = re.compile(r"(\{.*\}),?\s*\n\{")
 # A comment, or a blank for a value to be filled in: no program logs these.
 HAND_WRITTEN = re.compile(r"""(?m)^(?:[^"\n]|"[^"\n]*+")*?(?://|/\*|#|\$|\{\{|\{%|\.\.\.|<\w+>)""")
-DOCUMENTS = (".md", ".rst")
 LINE_PADDING = " \t\r\0,"
 LONG_BYTES = 16 * limits.MIB
 QUOTED_KEY = re.compile(r'"([^"\n]{1,200})"\s*:')
@@ -172,7 +171,7 @@ def _parse(log: LogFile) -> JsonDocument | None:
         return _documents_in_a_row(text)
     if not text.rstrip().endswith(("}", "]")) or PROSE_LINE.search(text):
         return None
-    if log.name.lower().endswith(DOCUMENTS) or HAND_WRITTEN.search(log.head_text):
+    if log.is_document or HAND_WRITTEN.search(log.head_text):
         return None
     raise RejectedFile(f"the JSON is broken here ({cause}). Mend this line, or export the file again.", line)
 

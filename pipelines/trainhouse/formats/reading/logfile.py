@@ -68,6 +68,11 @@ class LogFile:
     def name(self) -> str:
         return posixpath.basename(self.location)
 
+    @property
+    def is_document(self) -> bool:
+        """By its name, something that a person wrote for others to read."""
+        return self.name.lower().endswith((".md", ".markdown", ".rst", ".tex"))
+
     def blocks(self, block_bytes: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The decompressed content, a block at a time. Text comes without the NULs that a crash leaves in it."""
         is_all_read = len(self._raw_head) == self.size < HEAD_BYTES

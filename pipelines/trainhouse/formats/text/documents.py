@@ -29,7 +29,6 @@ AUTHORED_LINE = re.compile(
 )
 # Tracebacks and warnings quote a line of code each.
 QUOTED_CODE = re.compile(r'^(?:File ".*", line \d+.*|.*:\d+: \w*Warning.*)\n.*', re.MULTILINE)
-DOCUMENT_NAME = re.compile(r"\.(?:md|markdown|rst|tex)$", re.IGNORECASE)
 DIRECTIVE = re.compile(r"^#(?:BSUB|SBATCH|PBS|\$) +-", re.MULTILINE)
 COMMENT = re.compile(r"^#.*", re.MULTILINE)
 SOURCE_START = ('"""', "/*", "#include", "import ", "from __future__")
@@ -70,8 +69,7 @@ def quotes_a_log(log: LogFile, segments: list[Segment]) -> bool:
     lines = [at.lines[:PLAINLY_A_LOG_LINES] for at in positions if at.lines is not None]
     if not lines or _is_output(log):
         return False
-    is_document = DOCUMENT_NAME.search(log.name) is not None
-    return _is_mostly_authored(log.console.sample, len(np.unique(np.concatenate(lines))), is_document)
+    return _is_mostly_authored(log.console.sample, len(np.unique(np.concatenate(lines))), log.is_document)
 
 
 def _is_mostly_authored(sample: str, result_lines: int, is_document: bool = False) -> bool:
