@@ -1,6 +1,7 @@
 with curves as (select * from run_curves),
 series as (select * from stg_series),
 attempts as (select * from int_attempts),
+spans as (select * from int_spans),
 points as (select * from lake_points),
 
 chosen as (select * from curves where is_chosen),
@@ -68,11 +69,20 @@ select
     attempts.seconds_before,
     case when counted.format = attempts.clock_format then attempts.start_timestamp end as start_timestamp,
     attempts.end_timestamp,
-    attempts.is_read_by_step or attempts.clock_kind = 'stated' as is_read_by_step,
+    -- Another file's timestamps may be in another zone, so they count from their own start, if they span the same time.
+    case when counted.format <> attempts.clock_format
+        and (spans.last_timestamp - least(spans.stated_start, spans.first_timestamp)) / attempts.wall_seconds between 0.9 and 1.1
+        then least(spans.stated_start, spans.first_timestamp) end as own_start_timestamp,
+    attempts.wall_seconds,
+    -- An evaluation's step may count epochs, and is then no place on a clock of steps.
+    (attempts.is_read_by_step or attempts.clock_kind = 'stated') and not coalesce(
+        counted.last_step <= coalesce(counted.last_epoch, attempts.last_epoch) + 1 and attempts.last_step > 2 * counted.last_step, false
+    ) as is_read_by_step,
     attempts.wall_seconds is not null and attempts.from_start and attempts.is_timed_whole as starts_at_zero
 from counted
 join series using (run_id, series_id)
 join attempts using (run_id, attempt)
+left join spans on (spans.run_id, spans.attempt, spans.format) = (counted.run_id, counted.attempt, counted.format)
 window earlier_pieces as (
     partition by counted.series_id
     order by counted.attempt, counted.first_step, counted.first_epoch, counted.first_timestamp, counted.curve_id

@@ -6,7 +6,8 @@ placed as (
     select
         points.*, pieces.* exclude (curve_id),
         points.step is not null and pieces.is_read_by_step as is_step,
-        case when is_step then points.step else points.epoch end as position
+        case when is_step then points.step else points.epoch end as position,
+        case when points.timestamp >= own_start_timestamp then least(points.timestamp - own_start_timestamp, wall_seconds) end as own_seconds
     from points
     join pieces using (curve_id)
 )
@@ -24,6 +25,8 @@ select
     placed.seconds_before + coalesce(
         case when placed.timestamp between placed.start_timestamp and placed.end_timestamp
             then to_microsecond(placed.timestamp - placed.start_timestamp) end,
+        -- Two files may number their steps differently, so a reading must fit the point's own time.
+        case when coalesce(abs(readings.seconds - own_seconds) > 0.1 * wall_seconds, readings.seconds is null) then to_microsecond(own_seconds) end,
         readings.seconds,
         case when placed.starts_at_zero and placed.position = 0 then 0 end
     ) as elapsed_seconds,

@@ -110,3 +110,12 @@ def test_a_crash_is_no_run_if_its_script_does_not_train(script, name):
 
 def test_a_list_of_words_is_no_run():
     assert read_text("".join(f"word{n}\n" for n in range(50)) + "OutOfMemoryError\nKilled\n") == (None, None)
+
+
+@pytest.mark.parametrize(
+    "line", ["Collecting wheel{}\n", "part{}.bin: 4%|█| 2.0G/50G [00:40<16:00, 50.0MB/s]\nnext: 0%|| [?B/s]\n"]
+)
+def test_a_cancelled_installation_or_upload_is_no_run(line):
+    text = "".join(map(line.format, range(5))) + "*** JOB 4100 ON n1 CANCELLED AT 2026-03-01T10:00:00 ***\n"
+
+    assert read_text(text) == (None, None)

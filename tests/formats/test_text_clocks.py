@@ -228,3 +228,12 @@ def test_the_date_above_a_device_listing_does_not_hide_the_jobs_start():
         only_segment(head + lines("Epoch {n} loss {loss}\n") + "END: Sun Mar  1 10:30:00 CET 2026\n").facts.wall_seconds
         == 1800
     )
+
+
+@pytest.mark.parametrize(("first", "seconds"), [(range(1, 5), None), (range(1, 3), 600)])
+def test_a_total_below_several_trainings_is_the_lasts_only_if_the_one_before_broke_off(first, seconds):
+    text = (
+        lines("Epoch {n} loss {score}\n", first) + lines("Epoch {n} loss {loss}\n") + "Total training time: 0:10:00\n"
+    )
+
+    assert [segment.facts.wall_seconds for segment in read_text(text)[1].segments] == [None, seconds]

@@ -167,3 +167,19 @@ def test_an_evaluation_before_training_and_an_opened_epoch_complete_none():
     log = attempt([0, 1, 2, 2.01], {"val_loss": [9, 3, 2, 2]})
 
     assert rows("fact_epoch", "epoch, val_loss", log) == [(1, 3), (2, 2)]
+
+
+@pytest.mark.parametrize(("timestamps", "elapsed"), [(None, [None, None]), ([5000, 5100], [0, 100])])
+def test_steps_of_another_file_that_count_epochs_are_not_read_off_the_clock(timestamps, elapsed):
+    log = attempt(
+        [1, 2, 3, 10], {"train_loss": [4, 3, 2, 1], "time": ("total", "cumulative", [10, 20, 30, 100])}, "step"
+    )
+    other = attempt([1, 2], {"val_loss": [2, 1]}, "step", number=2, timestamps=timestamps, last_epoch=2)
+    for row in other["run_segments"] + other["run_curves"]:
+        row |= {"attempt": 1, "format": "g", "last_epoch": 2}
+    log["run_segments"][0]["last_epoch"] = 2
+    log["run_series"] += other["run_series"]
+
+    found = rows("fact_metric", "metric, step, elapsed_seconds", log, other)
+
+    assert [seconds for metric, _, seconds in found if metric == "val_loss"] == elapsed

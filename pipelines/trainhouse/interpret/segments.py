@@ -22,7 +22,7 @@ from trainhouse.interpret.repeats import mark_restatements, name_by_mentions, wi
 from trainhouse.interpret.splits import settle_bare_figures, with_splits
 from trainhouse.interpret.statements import Context, Mark, Statement
 from trainhouse.interpret.timers import mark_timers
-from trainhouse.interpret.totals import date_by_times_of_day, lend_timestamps, note_totals
+from trainhouse.interpret.totals import date_by_times_of_day, drop_shared_total, lend_timestamps, note_totals
 from trainhouse.records import Segment
 from trainhouse.vocabulary import words
 
@@ -65,7 +65,9 @@ def interpret(statements: list[Statement], context: Context) -> list[Segment]:
         if any(s.measures and (is_training or (s.grain != "run" and s.has_results)) for s in launch)
     ]
     names = _launch_names(launches, statements)
-    return [segment for launch, name in zip(launches, names, strict=True) if (segment := _segment(launch, name))]
+    segments = [segment for launch, name in zip(launches, names, strict=True) if (segment := _segment(launch, name))]
+    drop_shared_total(segments)
+    return segments
 
 
 def _segment(launch: list[Statement], name: str | None) -> Segment | None:

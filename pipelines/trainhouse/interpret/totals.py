@@ -22,6 +22,7 @@ OTHER_WORK = re.compile(  # or a profiler's sum
     r"(?i)cpu|cuda|infer|predict|generat|export|load|preprocess|plot|compil|(?:sav|writ|dump)ing(?!.*(?:total|train))"
     r"|\b(?:sampling|decod(?:e|ing)|render\w*|attack|extraction|wait\w*)\b(?!.*train)|(?:last|this|each) epoch"
 )
+CLOSING = "closing total"
 A_WHOLE = re.compile(r"script|program|code|job|process|pipeline|main|optimi[sz]ation|model|fit(?:ting)?|successfully")
 
 
@@ -57,10 +58,26 @@ def note_totals(segment: Segment, launch: list[Statement]) -> None:
         segment.facts.note("finished progress bar", int(line), is_inferred=True, wall_seconds=seconds)
 
 
+def drop_shared_total(segments: list[Segment]) -> None:
+    """A total below several folds is that of them all. The launch before the last would have its own, had it ended."""
+    if len(segments) < 2 or not _has_closing_total(segments[-1]) or _has_closing_total(segments[-2]):
+        return
+    before, last = (max(len(curve.values) for curve in segment.curves) for segment in segments[-2:])
+    if before >= last or segments[-1].facts.name:
+        others = [one for one in segments[-1].facts.evidence if one.figure == "wall_seconds" and one.basis != CLOSING]
+        facts = segments[-1].facts = segments[-1].facts.without("wall_seconds")
+        for one in others:
+            facts.note(one.basis, one.line, is_inferred=True, wall_seconds=one.value)
+
+
+def _has_closing_total(segment: Segment) -> bool:
+    return any(candidate.basis == CLOSING for candidate in segment.facts.evidence)
+
+
 def note_closing_total(segment: Segment, closing: list[Statement]) -> None:
     """Of the lines below its last point. One that names training beats one of the whole program."""
     for _, line, seconds in sorted(_closing_totals(closing))[:1]:
-        segment.facts.note("closing total", int(line), is_inferred=True, wall_seconds=seconds)
+        segment.facts.note(CLOSING, int(line), is_inferred=True, wall_seconds=seconds)
 
 
 def _closing_totals(closing: list[Statement]) -> Iterator[tuple[bool, float, float]]:

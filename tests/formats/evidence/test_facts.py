@@ -318,3 +318,28 @@ def test_listed_devices_count_when_the_global_batch_is_one_batch_on_each(batch_s
     head = f"CUDA_VISIBLE_DEVICES=0,1,2,3\nGlobal batch size: 24\nNamespace(batch_size={batch_size}, lr=0.1)"
 
     assert facts_of(head).get("devices_seen") == count
+
+
+def test_gpus_that_a_title_only_finds_are_not_counted():
+    assert facts_of("Found 4 GPUs, first is a Tesla T4") == {"accelerator": "T4", "devices_listed": 4}
+
+
+def test_the_batch_of_a_validation_section_is_not_the_trainings():
+    section = "{}_dataloader = dict(\nbatch_size={},\nnum_workers=2,\ndrop_last=False,\nsizes=[\n(1, 2)])\n"
+
+    assert (
+        facts_of("world_size: 1\n" + section.format("train", 24) + section.format("val", 1))["device_batch_size"] == 24
+    )
+
+
+@pytest.mark.parametrize(
+    ("unit", "size"), [("batch_type='sentence'", 512), ("batch_type='token'", None), ("max_tokens=900", None)]
+)
+def test_a_batch_of_tokens_is_no_batch_of_samples(unit, size):
+    assert facts_of(f"Namespace(batch_size=512, lr=0.1, world_size=1, {unit})").get("device_batch_size") == size
+
+
+def test_a_stated_global_batch_of_tokens_is_not_one_of_samples():
+    assert "batch_size" not in facts_of(
+        "Namespace(batch_size=512, lr=0.1, batch_type='token')\nEffective batch size: 512"
+    )

@@ -20,6 +20,10 @@ TRAINING = re.compile(r"(?i)train|epoch|\[rank\d+\]|^wandb: ", re.MULTILINE)
 DOCUMENT = re.compile(r"^(?:```|~~~|#!/|#include |<(?:!DOCTYPE|html|\?xml)|\.\. code)|\A[\[{]\s*[\"{]", re.MULTILINE)
 HEADING = re.compile(r"^#{1,4} [A-Za-z].*[^#\s]$", re.MULTILINE)
 LINES_PER_SPACE_OF_A_LIST = 20  # a tokenizer's vocabulary may hold any error's name, but no sentences
+# A job whose output is mostly this installs packages or moves files.
+SETTING_UP = re.compile(
+    r"^(?:Requirement already satisfied|Collecting |Downloading |Using cached )|\d[kMG]?B/s\]|\?B/s\]", re.MULTILINE
+)
 ENTRY_SCRIPT = re.compile(r'^File ".*?([^/\\"]+)\.py", line \d+, in <module>', re.MULTILINE)
 NO_TRAINING_SCRIPT = re.compile(
     r"(?i)(?!.*(?:train|tun[ei]))(?:.*[_-])?(?:infer|predict|eval|test|demo|serve|export|convert)"
@@ -34,6 +38,8 @@ def recognises(log: LogFile) -> bool:
     if (script := ENTRY_SCRIPT.search(sample)) and NO_TRAINING_SCRIPT.match(script[1]):
         return False
     if sample.count("\n") > LINES_PER_SPACE_OF_A_LIST * (sample.count(" ") + 1):
+        return False
+    if len(SETTING_UP.findall(sample)) > sample.count("\n") / 2:
         return False
     return not (HEADING.match(sample) or DOCUMENT.search(sample) or is_source_code(sample) or SERVER.search(sample))
 

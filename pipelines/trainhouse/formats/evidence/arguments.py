@@ -21,6 +21,7 @@ LISTED = re.compile(
     rf"|(?:[-*] )?({WORDS}) {{0,60}}[:=] {{1,60}}(\S{{1,999}})|({KEY})(?: {{2,60}}|\t)(\S{{1,999}})"
     rf"|[|│║] *({KEY}|{WORDS}) *[|│║] *([^|│║]{{0,999}}[^|│║ ]) *[|│║]"
 )
+SECTION = re.compile(r"(\w+) = dict\(")
 HEADING_OR_RULE = re.compile(rf"({KEY}) ?:|[-+=|:─-╿ ]+")
 DEFAULT_MARK = re.compile(r"(?<!\.)\.+(?:updated|default)$|(?<!\s)\s+\[default: .*\]$")  # GPT-NeoX's, pix2pix's
 # Settings that nearly every training has. Text with fewer than two of them is some other list, such as results.
@@ -39,7 +40,7 @@ def printed_arguments(lines: list[str]) -> dict[str, str]:
     """A later dump replaces an earlier one's values, as that of a relaunch does."""
     parameters: dict[str, str] = {}
     dumps, other_lines = _bracketed(lines)
-    for dump in (*_blocks(other_lines), *dumps):
+    for dump in (*_blocks(list(_with_sections(other_lines))), *dumps):
         is_result = any(RESULT_NAME.match(name) and re.match(r"\d*\.\d", value) for name, value in dump.items())
         is_of_a_checkpoint = "transformers_version" in dump and "model_type" in dump
         names = sum(bool(TRAINING_NAME.search(name)) for name in dump)
@@ -117,6 +118,18 @@ def _items(text: str) -> Iterator[str]:
             start = token.end()
         if depth < 0:
             return
+
+
+def _with_sections(lines: list[str]) -> Iterator[str]:
+    """Within `val_dataloader = dict(`, a setting is named after that section, so that it passes for no other's."""
+    section, depth = "", 0
+    for line in lines:
+        if depth <= 0 and (opened := SECTION.fullmatch(line)):
+            section, depth = opened[1], 1
+        elif depth > 0:
+            depth += sum((token in "([{") - (token in ")]}") for token in TOKEN.findall(line))
+            line = f"{section}.{line}" if MEMBER.match(line) and line[0].isalpha() else line
+        yield line
 
 
 def _blocks(lines: list[str]) -> Iterator[dict[str, str]]:

@@ -32,6 +32,7 @@ SIBLING_ID_SPREAD = 8  # processes that one launcher starts have nearly consecut
 BUSY_MIB = 400  # about one CUDA context
 MAX_SENTENCE_CHARS = 300
 COUNTED_MODEL = re.compile(r"(?<!\d)(?:\d{1,4}x){1,2}[A-Za-z]{1,3}\d{1,4}[A-Za-z]?")
+ONLY_PRESENT = re.compile(r"(?i)found|detected|available|visible")
 MACHINE_LINE = re.compile(r"(?i)(?:hardware|machines?|instance(?:[ _]type)?|gpus?|accelerators?) *[:=] *(.{1,200})")
 REQUEST = re.compile(
     r"(?i)(?:, in queue <|^(?:slurm_job_)?partition ?[:=] ?|^#SBATCH .*(?:--partition[= ]|-p |--gres=gpu:))"
@@ -123,6 +124,8 @@ def machines_named(title: Sequence[Line], lines: Sequence[Line]) -> RunFacts:
         if not NOT_A_STATEMENT.search(text) and re.search(r"\d", text):
             described = describe_machines(text)
             if described.accelerator and described.accelerator_count:
+                if ONLY_PRESENT.search(text):
+                    described.devices_listed, described.accelerator_count = described.accelerator_count, None
                 facts.note("machines described", line.number, is_inferred=True, **described.model_dump())
                 break
     return facts

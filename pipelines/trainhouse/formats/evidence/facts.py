@@ -11,7 +11,7 @@ from trainhouse.formats.evidence.launch import Launch
 from trainhouse.formats.evidence.statements import COUNTS, find_statements, stated_training
 from trainhouse.formats.reading.curves import moment
 from trainhouse.formats.reading.log_folders import log_folder
-from trainhouse.formats.reading.parameters import facts_from_parameters
+from trainhouse.formats.reading.parameters import facts_from_parameters, has_batches_of_tokens
 from trainhouse.interpret.timestamps import DAY
 from trainhouse.records import RunFacts, Segment
 
@@ -66,6 +66,7 @@ def _stated(segment: Segment, head: Sequence[Line], early: Sequence[Line], is_di
         argued = facts_from_parameters(parameters, [line[:2] for line in head], max(count or 0 for count in counted))
         # Arguments are often printed before the processes have met, with a world size of 1.
         facts.merge(argued.without("world_size") if any(counted) or argued.world_size == 1 else argued)
+        facts = facts.without("batch_size", "device_batch_size") if has_batches_of_tokens(parameters) else facts
         _count_by_batches(facts, parameters.get("batch_size"))
     # Matching compares this one value between files, so it is the most specific.
     precisions = {candidate.value for candidate in facts.evidence if candidate.figure == "precision"}

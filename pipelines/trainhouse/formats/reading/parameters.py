@@ -79,6 +79,7 @@ PRECISIONS = {
 OTHER_SECTION = re.compile(r"sched|warmup|eval|val|test|teacher|tokenizer|quant|callback|generat|infer|export|logg")
 INDEXES = re.compile(r"[\[(]\d+(?:, ?\d+)*,?[\])]|\d+(?:, ?\d+)+")
 RANGE = re.compile(r"range\((?:0, ?)?(\d{1,4})\)")  # OpenMMLab's gpu_ids
+TOKEN_UNIT = re.compile(r"token|word|frame|bin|numel|length")  # a batch of these holds an unknown number of samples
 UNSET = {"", "none", "null", "false", "true", "auto", "[]", "{}"}
 
 
@@ -234,6 +235,8 @@ def _devices(settings: _Settings, nodes: int) -> Iterator[tuple[str, float | Non
 
 def _batch_sizes(settings: _Settings, devices: float | None) -> Iterator[tuple[str, float | None, Names]]:
     """A bare `batch_size` may be one device's or all devices', so it counts only where those are the same."""
+    if _counts_tokens(settings):
+        return
     names: Names = GLOBAL_BATCH
     if settings.number("imgsz"):  # YOLO
         names += ("batch", "batch_size")
@@ -242,6 +245,14 @@ def _batch_sizes(settings: _Settings, devices: float | None) -> Iterator[tuple[s
     if (settings.number("total_batch_size") or 0) % (settings.number(*SEQUENCE_LENGTH) or math.inf):
         names += ("total_batch_size",)  # some count it in tokens, a whole number of sequences
     yield "batch_size", settings.number(*names), names
-    names = DEVICE_BATCH + (("batch_size",) if devices == 1 else ())
+    names = DEVICE_BATCH + (("batch_size",) if devices == 1 and not settings.number("max_tokens") else ())
     if not any((settings.number(name) or 1) > 1 for name in ("n_gpu", *MODEL_PARALLELISM)):
         yield "device_batch_size", (settings.number(*names) or 0) * (settings.number(*ACCUMULATION) or 1), names
+
+
+def has_batches_of_tokens(parameters: Mapping[str, str]) -> bool:
+    return _counts_tokens(_Settings(parameters, ()))
+
+
+def _counts_tokens(settings: _Settings) -> bool:
+    return bool(TOKEN_UNIT.search(settings.text("batch_type", "batch_unit") or ""))
