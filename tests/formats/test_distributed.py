@@ -119,3 +119,9 @@ def test_a_cancelled_installation_or_upload_is_no_run(line):
     text = "".join(map(line.format, range(5))) + "*** JOB 4100 ON n1 CANCELLED AT 2026-03-01T10:00:00 ***\n"
 
     assert read_text(text) == (None, None)
+
+
+def test_an_evaluation_that_runs_out_of_gpu_memory_is_a_failed_run():
+    text = 'File "/a/evaluate.py", line 9, in <module>\nRuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB\n'
+
+    assert read_text(text)[0] == "distributed_console"

@@ -35,8 +35,6 @@ def recognises(log: LogFile) -> bool:
     sample = log.console.sample
     if not (FRAMEWORK.search(sample) or next(log.console.chunks())["text"].str.contains(ANY_CUE).any()):
         return False
-    if (script := ENTRY_SCRIPT.search(sample)) and NO_TRAINING_SCRIPT.match(script[1]):
-        return False
     if sample.count("\n") > LINES_PER_SPACE_OF_A_LIST * (sample.count(" ") + 1):
         return False
     if len(SETTING_UP.findall(sample)) > sample.count("\n") / 2:
@@ -47,7 +45,9 @@ def recognises(log: LogFile) -> bool:
 def read(log: LogFile) -> Reading:
     """The events themselves are added afterwards, as for every console log."""
     kinds = (message.kind for message, _, _ in matches_in(take_excerpt(log.console, []).cued))
-    shows_training = FRAMEWORK.search(log.console.sample) and TRAINING.search(log.console.sample)
+    sample = log.console.sample
+    is_of_other_work = (script := ENTRY_SCRIPT.search(sample)) and NO_TRAINING_SCRIPT.match(script[1])
+    shows_training = FRAMEWORK.search(sample) and TRAINING.search(sample) and not is_of_other_work
     is_run = any(shows_training or kind not in COMMON_KINDS for kind in kinds)
     return Reading([Segment(first_line=1)] if is_run else [])
 
