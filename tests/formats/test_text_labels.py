@@ -370,3 +370,15 @@ def test_figures_named_only_by_their_split_are_what_a_mention_calls_them():
 )
 def test_a_paper_a_corpus_and_closing_scores_give_no_run(name, text):
     assert read_text(text, f"/logs/{name}") == (None, None)
+
+
+def test_the_digits_of_a_tables_header_are_no_scores():
+    segment = segment_of("iter {n}00 loss {loss}\nEvaluation:\n| AP | AP50 |\n| 1{score} | 2{score} |\n")
+
+    assert curve(segment, "AP").values[0] == 10.5625
+
+
+def test_a_quoted_example_that_holds_a_metrics_name_is_no_curve():
+    segment = segment_of("step {n}00 loss {loss}\nTokens: ['to', 'wer', '4']\n")
+
+    assert [c.label for c in segment.curves] == ["loss"]

@@ -92,7 +92,7 @@ def _first_epochs_again(statements: list[Statement], counted: list[Statement]) -
     for heading in (s for s in statements if "epoch" in s and "step" not in s and not s.measures):
         epochs, is_again = heading["epoch"], heading.same_as_previous("epoch")
         if epochs.min() <= 1 and epochs.max() > epochs.min() + 1 and (epochs[1:][is_again] == epochs.min()).all():
-            return heading.rows[1:][is_again & (heading.rows[1:] < in_first.max(initial=0))]
+            return np.asarray(heading.rows[1:][is_again & (heading.rows[1:] < in_first.max(initial=0))])
     return np.empty(0)
 
 
@@ -254,7 +254,7 @@ def _steps_again(statement: Statement) -> Floats:
     is_rare = is_again.sum() * RARE_ONE_IN <= len(statement)
     is_again[-1] = False  # a closing line
     if (_progress(statement)[1:][is_again] == _progress(statement).min()).all():
-        return statement.rows[1:][is_again & (np.diff(statement["line"]) > 1) & _differs(statement)]
+        return np.asarray(statement.rows[1:][is_again & (np.diff(statement["line"]) > 1) & _differs(statement)])
     return statement.rows[1:][is_again & (np.diff(statement["line"]) > START_UP_LINES)] if is_rare else np.empty(0)
 
 

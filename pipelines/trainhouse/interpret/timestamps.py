@@ -80,7 +80,7 @@ def split_at_pauses(segment: Segment) -> list[Segment]:
     if not curves or segment.facts.wall_seconds or any(t.kind == "cumulative" or not t.is_inferred for t in timers):
         return [segment]
     stamps = [curve.at.timestamps for curve in curves if curve.at.timestamps is not None]
-    if len(stamps) < len(curves):
+    if segment.has_banner or len(stamps) < len(curves):
         return [segment]
     times = max(stamps, key=len)
     if len(times) < 5 or not times[-1] - times[0] > PAUSE_SECONDS:

@@ -52,6 +52,7 @@ class Segment:
     group: str | None = None  # the folder in which to look for its other launches; default: the file's own
     owns: str | None = None  # a folder whose every log is of this launch, as a W&B run folder does
     is_part: bool = False  # holds only some series; files of its group written at the same time hold the rest
+    has_banner: bool = False  # its program announces each start, so a silence alone is no restart
 
 
 @dataclass(slots=True)

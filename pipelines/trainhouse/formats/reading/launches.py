@@ -36,8 +36,8 @@ def split_launches(curves: list[Curve], banner_lines: Iterable[int] = ()) -> lis
 def from_their_banners(segments: list[Segment], banner_lines: Collection[int]) -> list[Segment]:
     """A launch begins at the last banner between the previous one's points and its own."""
     for end, segment in zip([0, *(segment.last_line or 0 for segment in segments)], segments, strict=False):
-        own = (line for line in banner_lines if end < line <= (segment.first_line or 0))
-        segment.first_line = max(own, default=segment.first_line)
+        own = [line for line in banner_lines if end < line <= (segment.first_line or 0)]
+        segment.first_line, segment.has_banner = max(own, default=segment.first_line), bool(own)
     return segments
 
 

@@ -114,7 +114,8 @@ def _is_part_of_name(found: re.Match[str], template: Template) -> bool:
     if word in ("h", "m", "min", "d", "s", "T") and re.search(f"{SLOT}$", found.string[: found.start()]):
         return False  # 1h20m, and the T of a date
     is_bare_metric = understand(word).quantity is not None and "@" not in found[0]
-    return not is_bare_metric or bool(VALUE_FOLLOWS.match(rest))
+    is_fixed = found[0] == word + slot and is_constant(template[slot])  # `AP50` in a table's header
+    return not is_bare_metric or is_fixed or bool(VALUE_FOLLOWS.match(rest))
 
 
 def _names_it(key: str, slot: str, template: Template) -> bool:
