@@ -382,3 +382,11 @@ def test_a_quoted_example_that_holds_a_metrics_name_is_no_curve():
     segment = segment_of("step {n}00 loss {loss}\nTokens: ['to', 'wer', '4']\n")
 
     assert [c.label for c in segment.curves] == ["loss"]
+
+
+def test_a_change_in_brackets_is_no_running_mean():
+    losses = [2.9, 2.7, 2.8, 2.5]
+    changes = [0.0, -0.2, 0.1, -0.3]
+    text = "".join(f"epoch {n} val loss: {losses[n]} ({changes[n]:+})\n" for n in range(4))
+
+    assert [c.values.tolist() for c in only_segment(text).curves] == [losses]

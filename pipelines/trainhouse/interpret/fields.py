@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from trainhouse.interpret.counters import find_counters
-from trainhouse.interpret.motion import is_constant, is_whole
+from trainhouse.interpret.motion import is_constant, is_whole, mostly
 from trainhouse.interpret.statements import Field, Mark, Measure, Statement, file_order, stacked
 from trainhouse.records import Floats
 from trainhouse.settings.formats import UNDEFINED, DeclaredFormat, RecordKind
@@ -81,11 +81,17 @@ def _figures(one: Field, is_first: bool, names_a_loss: bool) -> Iterator[tuple[M
         if measure.quantity not in (None, "loss") or "correct" in label.lower():  # 45/50 (90%)
             share = values / np.where(one.total > 0, one.total, np.nan)
             yield (measure, share) if one.mean is None else (replace(measure, is_percent=True), 100 * share)
-    elif one.mean is not None:
+    elif one.mean is not None and not _is_the_change(values, one.mean):
         yield replace(measure, has_mean=True), values
         yield replace(measure, label=f"{label} ({one.mean_word})", mean_of=label), one.mean
     elif not (is_first and one.before and not one.is_figure and len(values) > 1 and is_constant(values)):
         yield measure, values  # else a setting that opens the line
+
+
+def _is_the_change(values: Floats, remarks: Floats) -> bool:
+    """`2.91 (-0.02)` gives the change since the last record, and no running mean."""
+    changes = np.diff(values)
+    return mostly((np.abs(remarks[1:] - changes) < np.abs(changes) / 2) & (np.abs(changes) < np.abs(values[1:]) / 2))
 
 
 def _measure(label: str, one: Field, names_a_loss: bool) -> Measure:
