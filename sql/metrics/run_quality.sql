@@ -6,7 +6,7 @@ headlines as (
     -- What a task is judged by, best first: a detector also logs accuracies, and a segmenter its pixel accuracy.
     select unnest(patterns) as pattern, generate_subscripts(patterns, 1) as place
     from (select [
-        'map_?(50|0_5)_(0_)?95', '(bbox|segm)_m?ap$', 'map\d*', 'm_?iou|mean_iou', '(sacre)?bleu\d?|cider', 'wer|cer|(val|valid|test)_per$',
+        'map_?(50|0_5)_(0_)?95', '(bbox|segm|keypoints|coco)_m?ap$', 'map\d*', 'm_?iou|mean_iou', '(sacre)?bleu\d?|cider', 'wer|cer|(val|valid|test)_per$',
         '^val_accuracy$', '^val_top5_accuracy$', '^test_accuracy$',
         'dice|dsc|iou|jaccard', 'f1', 'auc|auroc|ap\d*', 'rouge_?l|exact_match', 'psnr|si_?sdr|fid\w*', 'ndcg\d*|mrr',
         '(ep|episode|episodic|mean|avg|average)_?(rew|rewards?|return)|success_rate', 'mae|rmse', '^val_loss$'

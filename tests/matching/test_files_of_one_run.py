@@ -265,6 +265,11 @@ CASES = {
     }),
     "equal_arms": (2, {"net_adam.csv": table(history(212)), "net_sgd.csv": table(history(212))}),
     "bars_on_one_stream": (1, {"job.out": console(history(213, 4)), "job.err": "".join(steps(214 + n, 6, 1) for n in range(4))}),
+    "other_tasks": (2, {
+        "speech/log.csv": table(history(220), [1, 3]).replace("val_acc", "val_wer"),
+        "masks/log.csv": table(history(220), [1, 2]).replace("val_loss", "val_dice"),
+    }),
+    "model_catalogue": (0, {"zoo.yml": "".join(f"- Name: net{n}\n  Epochs: 80\n  Top 1 Accuracy: {70.25 + n}\n" for n in range(8))}),
     "one_point": (3, {
         "a.log": "".join(f"Epoch {n} loss {loss}\n" for n, loss in enumerate(losses(67, 12), 1)),
         "b.log": "".join(f"Epoch {n}0 loss 1.{n}{place}\n" for place, n in enumerate((1, 2, 3, 1))),

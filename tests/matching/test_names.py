@@ -49,6 +49,11 @@ FILES = {
         + f"step {n}: train loss {8 / n:.4f}, val loss {8.5 / n:.4f}\n" * (n % 5 == 0)
         for n in range(1, 21)
     ),
+    "launches/sweep.log": "".join(
+        f"Namespace(model='{model}', lr={lr}, epochs=3, batch_size=8)\n"
+        + "".join(f"Epoch {n} train loss {(lr + len(model)) / n:.4f}\n" for n in (1, 2, 3))
+        for model, lr in (("ViT", 0.1), ("ResNet", 0.1), ("ResNet", 0.5))
+    ),
     "team/pretrain/train.log": megatron(20, 1, 5),
     "team/sentiment/trainer_state.json": trainer_state(21, 5),
     "sweep/wandb/run-20260302_090000-abc123xy/run-abc123xy.wandb": wandb("abc123xy", "wide", 3.0),
@@ -68,6 +73,10 @@ def test_a_run_is_named_after_what_its_owner_chose(ask, path):
     table = "dim_run join bridge_run_source using (run_id) join dim_source using (source_id)"
 
     assert ask(path.partition("/")[0], "run_name, experiment", table, f"path = '{path}'") == [TABLES[path]]
+
+
+def test_the_launches_of_one_file_are_named_by_the_settings_that_part_them(ask):
+    assert ask("launches", "run_name") == [("sweep/ResNet/lr=0.1",), ("sweep/ResNet/lr=0.5",), ("sweep/ViT",)]
 
 
 def test_siblings_that_have_nothing_in_common_are_no_experiment(ask):

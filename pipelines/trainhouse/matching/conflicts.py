@@ -34,7 +34,8 @@ def conflict(one: StoredSegment, other: StoredSegment) -> bool:
         return True
     if one.point_count == other.point_count and named_apart(one, other):
         return True
-    if one.group != other.group and stated_apart(one, other, ("planned_steps", "planned_epochs")):
+    plans = ("planned_steps", "planned_epochs")
+    if one.group != other.group and (stated_apart(one, other, plans) or _other_tasks(one, other)):
         return True
     if (one.point_count == other.point_count or _is_rerun(one, other)) and stated_apart(one, other, ("wall_seconds",)):
         return True
@@ -124,6 +125,13 @@ def _has_fine_clock(segment: StoredSegment) -> bool:
 
 def _other_splits(one: StoredSegment, other: StoredSegment) -> bool:
     return one.only_split != other.only_split and one.by_kind.keys().isdisjoint(other.by_kind)
+
+
+def _other_tasks(one: StoredSegment, other: StoredSegment) -> bool:
+    """Both log the training, and each is judged by something that the other lacks."""
+    ours, theirs = ({kind for kind in log.by_kind if kind.split != "train"} for log in (one, other))
+    trains = any(kind.split == "train" for kind in one.by_kind.keys() & other.by_kind.keys())
+    return trains and bool(ours - theirs and theirs - ours)
 
 
 def _other_jobs(one: StoredSegment, other: StoredSegment) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from trainhouse.matching.partition import Key
+from trainhouse.matching.partition import Key, grouped
 from trainhouse.matching.paths import (
     RANDOM_ID,
     RANK_IN_PATH,
@@ -17,11 +17,13 @@ from trainhouse.matching.paths import (
 from trainhouse.matching.places import metric_words
 from trainhouse.matching.runs import Run
 from trainhouse.matching.segments import StoredSegment
+from trainhouse.matching.stated_settings import telling_settings
 from trainhouse.redaction import redact_path
 from trainhouse.vocabulary import words
 
 # Ultralytics and YOLOv5 number their runs `train`, `train2` or `exp`, `exp2`, and their users call them so.
 NUMBERED_RUN = re.compile(r"/(?:train|exp)[-_]?\d+$|/runs/[^/]+/(?:train|exp)$")
+REPEAT_NAME = re.compile(r"(?i)(?:seed|fold|trial|run|split|repeat) \d+")  # tells only the launches of one file apart
 
 
 def run_names(runs: list[Run]) -> dict[Run, str]:
@@ -32,9 +34,10 @@ def run_names(runs: list[Run]) -> dict[Run, str]:
 def name_candidates(runs: list[Run]) -> dict[Run, Iterator[str]]:
     """The shortest first."""
     named_after = {run: naming_segment(run) for run in runs}
-    sharing = Counter(segment.source.source_id for segment in named_after.values())
+    sharing = grouped(named_after.values(), lambda segment: segment.source.source_id)
+    settings = {segment: told for launches in sharing.values() for segment, told in telling_settings(launches).items()}
     return {
-        run: map(redact_path, _candidates(run, segment, sharing[segment.source.source_id] > 1))
+        run: map(redact_path, _candidates(run, segment, len(sharing[segment.source.source_id]) > 1, settings[segment]))
         for run, segment in named_after.items()
     }
 
@@ -72,7 +75,7 @@ def _parts(run: Run, segment: StoredSegment) -> tuple[list[str], list[str]]:
     chosen = [part for part, is_run in zip(parts, numbered, strict=True) if is_run or is_descriptive(part)]
     if not (segment["is_part"] or segment["owns"] or segment["recursive"]):
         stem = _shared_stem(run, segment)
-        parts.append(stem)
+        parts += [stem] if parts[-1:] != [stem] or is_descriptive(stem) else []
         is_about_content = set(own_words(stem)) <= metric_words(segment)
         chosen += [stem] if is_descriptive(stem) and not is_about_content else []
     return parts, chosen
@@ -104,8 +107,10 @@ def _short(part: str) -> str:
     return (found[1] or part) if found else RANDOM_ID.sub(r"\1", part)
 
 
-def _candidates(run: Run, segment: StoredSegment, shares_file: bool) -> Iterator[str]:
+def _candidates(run: Run, segment: StoredSegment, shares_file: bool, settings: list[str]) -> Iterator[str]:
     source, own = segment.source, _own_name(run)
+    is_a_repeat = bool(own and REPEAT_NAME.fullmatch(own))
+    own = None if is_a_repeat and not shares_file else own
     parts, chosen = _parts(run, segment)
     # What tells namesakes apart is most often a seed, a version or an id below the name.
     below = parts[len(parts) - parts[::-1].index(chosen[-1]) :] if chosen else parts
@@ -115,12 +120,17 @@ def _candidates(run: Run, segment: StoredSegment, shares_file: bool) -> Iterator
     folders = [[*map(_short, chosen[-depth:])] for depth in range(1, len(chosen) + 1)]
     if own:
         # A fold's number is no name by itself.
-        bases = [[own]] * bool(re.search(r"[^\W\d_]{2}", own)) + [[*path, own] for path in folders]
+        bases = [[own]] * bool(re.search(r"[^\W\d_]{2}", own) and not (is_a_repeat and folders)) + [
+            [*path, own] for path in folders
+        ]
         names = ["/".join(path) for base in bases or [[*parts, own]] for path in (base, [*base, *numbered[-1:]])]
     elif folders:
         names = ["/".join(path) + suffix for base in folders for path in (base, [*base, *numbered])]
     else:
         names = [name + suffix for name in _unchosen_names(run, segment, parts, numbered)]
+    if suffix and settings and not own:
+        told = ["/".join([names[0].removesuffix(suffix), *settings[:count]]) for count in range(1, len(settings) + 1)]
+        names = [*told, *(f"{name.removesuffix(suffix)}/{settings[0]}{suffix}" for name in names)]
     yield names[0]
     if not source.is_present:
         yield f"{names[0]}@{source.version}"

@@ -21,7 +21,7 @@ COMMON_WORDS = frozenset(
         work workdir dir dirs vis data save saves saved experiment experiments exp exps multirun nohup stdout stderr
         main summary summaries status trainer state slurm job jobs version console progress stats statistics scalars
         curve curves record records csv json jsonl txt epoch epochs step steps iter batch per models info learn
-        validations tag all""",
+        validations tag all res""",
     )
 )
 REPEAT_WORDS = ("fold", "seed", "rank", "attempt", "trial", "split")

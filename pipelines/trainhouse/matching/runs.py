@@ -116,8 +116,9 @@ def _is_a_mean_of_runs(segment: StoredSegment) -> bool:
 
 
 def _is_a_saved_state(segment: StoredSegment) -> bool:
-    """YAML with one epoch's figures describes a checkpoint."""
-    return segment.source.location.endswith((".yaml", ".yml")) and segment.point_count == len(segment.curves)
+    """YAML with one epoch's figures describes a checkpoint, and with figures that nothing counts, several models."""
+    is_counted = any(curve.point_count > 1 and any(curve.axes) for curve in segment.curves)
+    return segment.source.location.endswith((".yaml", ".yml")) and not is_counted
 
 
 def _is_a_closing_score(curve: CurveSummary, segment: StoredSegment) -> bool:

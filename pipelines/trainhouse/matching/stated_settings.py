@@ -15,6 +15,7 @@ FIXED = re.compile(
 TUNED = re.compile(r"lr|learning_rate|bs|batch(?:_size)?|wd|weight_decay|momentum|dropout|optim(?:izer)?|seed")
 OUTPUT_FOLDERS = ("output_dir", "out_dir", "save_dir", "work_dir")
 LOADS = re.compile(r"(?i)resum|load|restore|continue|ckpt|checkpoint")
+MOST_IN_A_NAME = 2  # settings; more are harder to read than a number
 OPTIMIZER = re.compile(r"(?<![a-z])(?:sgd|[nr]?adam(?:w|ax)?|adagrad|adadelta|rmsprop|lion|lamb|muon)(?![a-z])")
 IN_NAME = re.compile(r"(?<![a-z])(fold|seed|depth|width|lr|bs|batch|wd|dropout)[-_=]?(\d+(?:\.\d+)?(?:e-?\d+)?)")
 # A resume may give its checkpoint as the model, and an object is printed with its address.
@@ -28,6 +29,29 @@ def differing_settings(one: StoredSegment, other: StoredSegment) -> set[str]:
 
 def trains_another_model(one: StoredSegment, other: StoredSegment) -> bool:
     return any(map(FIXED.fullmatch, differing_settings(one, other)))
+
+
+def telling_settings(launches: list[StoredSegment]) -> dict[StoredSegment, list[str]]:
+    """For the launches of one file, the few settings that part them: `vit`, `lr=0.1`. The model comes first."""
+    told: dict[StoredSegment, list[str]] = {launch: [] for launch in launches}
+    stated = [_settings(launch) for launch in launches] if len(launches) > 1 else []
+    names = {name for settings in stated for name in settings}
+    for name in sorted(names, key=lambda name: (name != "model", not FIXED.fullmatch(name), name != "dataset", name)):
+        if len({settings[name] for settings in stated if name in settings}) == 1:
+            continue
+        longer = {
+            launch: [*told[launch], _spelled(launch, name, settings[name])] if name in settings else told[launch]
+            for launch, settings in zip(launches, stated, strict=True)
+        }
+        parts_more = len(set(map(tuple, longer.values()))) > len(set(map(tuple, told.values())))
+        told = longer if parts_more and max(map(len, longer.values())) <= MOST_IN_A_NAME else told
+    return told
+
+
+def _spelled(launch: StoredSegment, name: str, value: str | float) -> str:
+    if name in ("model", "dataset") and launch[name]:
+        return str(launch[name])
+    return f"{name.rpartition('.')[2]}={value:.15g}" if isinstance(value, float) else value
 
 
 def named_apart(one: StoredSegment, other: StoredSegment) -> bool:
