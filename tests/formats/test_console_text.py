@@ -66,6 +66,7 @@ def test_dated_prefix_is_taken_off_and_gives_the_time(prefix, fraction):
         ("10.0.0.7: ", None),
         ("trainer-1  | ", None),
         ("\x1b[36m(RayTrainWorker pid=71, ip=10.0.0.7)\x1b[0m ", None),
+        ("[fit.py] => ", None),
         ("INFO:root:", None),
         ("INFO:lab.train:", None),
         ("[INFO] ", None),

@@ -62,6 +62,7 @@ LOGGERS = (
     rf"\[{WHEN}:{LEVEL}:[A-Za-z0-9_.:]*\]",
     rf"{LEVEL}:(?:{MODULE}|tensorflow|absl|[a-z_]+):(?:[ \t]|$)|{LEVEL}:(?:{MODULE}|tensorflow|absl):",
     rf"(?:\({PLACE}\): |{MODULE} - )?{LEVEL_FIELD}{AFTER_LEVEL}?",
+    rf"\[{NAME}\.py\] (?:=>|->|>>|[-:|]) ",
     rf"{NAME}:{NAME}:[0-9]+ - ",  # loguru
     rf"\[{NAME}\.py:[0-9]+(?::{NAME})?\]{GAP}",
 )
