@@ -6,9 +6,11 @@ headlines as (
     -- What a task is judged by, best first: a detector also logs accuracies, and a segmenter its pixel accuracy.
     select unnest(patterns) as pattern, generate_subscripts(patterns, 1) as place
     from (select [
-        'map_?(50|0_5)_(0_)?95', '(bbox|segm|keypoints|coco)_m?ap$', 'map\d*', 'm_?iou|mean_iou', '(sacre)?bleu\d?|cider', 'wer|cer|(val|valid|test)_per$',
+        'map_?(50|0_5)_(0_)?95', '(bbox|segm|keypoints|coco)_m?ap$', 'map\d*', 'm_?iou|mean_iou', '(sacre)?bleu\d?|cider', 'wer|cer|eer|(val|valid|test)_per$',
         '^val_accuracy$', '^val_top5_accuracy$', '^test_accuracy$',
         'dice|dsc|iou|jaccard', 'f1', 'auc|auroc|ap\d*', 'rouge_?l|exact_match', 'psnr|si_?sdr|fid\w*', 'ndcg\d*|mrr',
+        -- The whole reward, before one of its terms such as `episode_rew_torque`.
+        '((ep|episode|episodic|mean|avg|average)_?|(eval|val|test)_)(rew|rewards?|return)(_mean)?$',
         '(ep|episode|episodic|mean|avg|average)_?(rew|rewards?|return)|success_rate', 'mae|rmse', '^val_loss$'
     ] as patterns)
 ),
@@ -50,7 +52,10 @@ judged as (
     select *
     from candidates
     left join places using (metric)
-    where is_held_out or (split is null and higher_is_better and not is_per_batch)
+    where is_held_out
+        or (split is null and (higher_is_better or regexp_matches(metric, '^[wce]er$')) and not is_per_batch)
+        -- An agent is judged by the episodes that it trains on.
+        or regexp_matches(metric, '^train_(ep|episode|episodic|mean|avg|average)_?(rew|rewards?|return)(_mean)?$')
     qualify row_number() over (partition by run_id, metric order by list_position(['epoch', 'step', 'run'], grain)) = 1
 )
 

@@ -9,7 +9,7 @@ columns:
   series_id: Joins to dim_series.
   higher_is_better: The metric's direction.
   is_accuracy: The values are an accuracy, 0 to 1.
-  is_main: The run's one headline metric. A curve beats a closing figure; then the task's own (mAP, mIoU, BLEU, WER), accuracy, other usual scores and errors, validation loss, the rest. A score logged with every training batch is never listed.
+  is_main: The run's one headline metric. A curve beats a closing figure; then the task's own (mAP, mIoU, BLEU, WER, EER), accuracy, other usual scores and errors, validation loss, the rest. A score logged with every training batch is never listed.
   best_value: In the metric's own direction.
   last_value: Null if not finite.
   best_epoch: Epochs completed when the best value first appeared.

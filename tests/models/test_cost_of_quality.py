@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -56,6 +57,25 @@ def test_only_held_out_metrics_tell_quality_and_accuracy_leads():
         ("val_accuracy", True),
         ("val_loss", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("headline", "traits", "rival"),
+    [
+        ("train_mean_reward", {"split": "train"}, "episode_rew_x"),
+        ("eer", {"split": None, "higher_is_better": False}, "acc"),
+        ("val_coco_ap", {}, "val_auc"),
+    ],
+)
+def test_a_tasks_own_score_beats_its_parts_and_stand_ins(headline, traits, rival):
+    found = [
+        series(headline, role=None) | {"higher_is_better": True} | traits,
+        series(rival, role=None) | {"higher_is_better": True, "split": None},
+    ]
+    summaries = [{"series_id": one["series_id"], "best_value": 0.5} for one in found]
+    rows = model_rows("run_quality", "metric, is_main", dim_run=[RUN], dim_series=found, metric_summary=summaries)
+
+    assert dict(rows) == {headline: True, rival: False}
 
 
 def test_the_headline_is_the_tasks_own_metric_and_never_a_batch():
