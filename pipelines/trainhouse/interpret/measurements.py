@@ -139,8 +139,9 @@ def is_measurement(statement: Statement, measure: Measure, keeps_step: bool) -> 
         return False
     if measure.is_result or statement.has_results:
         is_regular = keeps_step and (len(values) > 2 or measure.quantity not in ("error", "score"))  # `Error number: 4`
-        is_regular &= len(values) >= FEWEST_WHOLE_SCORES or not is_constant(values)  # a quoted example comes again
-        return measure.is_percent or is_regular or not is_whole(values)
+        # An example that is quoted at some evaluations has the same number each time.
+        is_quoted = measure.quantity in ("error", "score") and len(values) < FEWEST_WHOLE_SCORES and is_constant(values)
+        return measure.is_percent or (is_regular and not is_quoted) or not is_whole(values)
     return keeps_step and (bool(measure.quantity or measure.unit_seconds) or (len(values) > 2 and not is_whole(values)))
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from trainhouse.formats.inferred.bare_numbers import FEWEST_POINTS, MOST_BYTES
+from trainhouse.formats.inferred.bare_numbers import FEWEST_POINTS, MOST_BYTES, TITLE
 from trainhouse.formats.inferred.columns import read_records
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import LINE
@@ -23,12 +23,14 @@ LEAST_SHARE_BELOW_FIRST = 0.9
 
 
 def recognises(log: LogFile) -> bool:
-    first = log.head_text.partition("\n")[0].strip("\r")
+    first = log.head_text[_title_end(log.head_text) :].partition("\n")[0].strip("\r")
     return log.size < MOST_BYTES and log.head_text.count("\n") <= MOST_ROWS and bool(ROW.match(first))
 
 
 def read(log: LogFile) -> Reading:
-    rows = {line: ROW.fullmatch(text) for line, text in enumerate(log.text().splitlines(), start=1) if text}
+    title_lines = log.head_text.count("\n", 0, _title_end(log.head_text))
+    numbered = enumerate(log.text().splitlines()[title_lines:], start=title_lines + 1)
+    rows = {line: ROW.fullmatch(text) for line, text in numbered if text}
     named = [(line, row[1], np.array(re.findall(NUMBER, row[2]), float)) for line, row in rows.items() if row]
     curves = {label: values for _, label, values in named if label}
     is_table = len(named) == len(rows) == len({label for _, label, _ in named})
@@ -37,6 +39,10 @@ def read(log: LogFile) -> Reading:
     lines = {label: np.full(len(values), float(line)) for line, label, values in named if label}
     records = pl.DataFrame(curves | {LINE: next(iter(lines.values()))})
     return Reading(read_records(records, Context(split=split_of_path(log.location)), lines=lines))
+
+
+def _title_end(text: str) -> int:
+    return found.end() if (found := re.match(TITLE, text)) else 0
 
 
 def _trains(curve: tuple[str, Floats]) -> bool:

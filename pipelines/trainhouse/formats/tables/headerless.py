@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from trainhouse.formats.inferred.bare_numbers import TITLE
 from trainhouse.formats.reading.console_text import NUMBER
 from trainhouse.formats.reading.curves import LINE, STEP, curves_from_frame
 from trainhouse.formats.reading.format import Format, Tier
@@ -47,7 +48,8 @@ NAME = re.compile(rf"/(?:{'|'.join(layout.name for layout in LAYOUTS)})(?:\.\w{{
 
 
 def _layout(log: LogFile) -> Layout | None:
-    first = log.head_text.partition("\n")[0].strip() if NAME.search(log.location) else ""
+    below_title = re.sub(f"^{TITLE}", "", log.head_text) if NAME.search(log.location) else ""
+    first = below_title.partition("\n")[0].strip()
     return next((one for one in LAYOUTS if re.match(one.row, first) and re.match(one.name, log.name)), None)
 
 
