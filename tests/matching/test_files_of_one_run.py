@@ -247,6 +247,8 @@ CASES = {
     }),
     "shorter_plan": (2, {"a.log": megatron(197, 1, 40), "b.log": megatron(198, 11, 20, planned=20)}),
     "next_job": (1, {"job_7001/logs/a.csv": epoch_table(199, 1, 6), "job_7009/logs/a.csv": epoch_table(200, 7, 12)}),
+    "named_after_it": (1, {"vit/a.csv": epoch_table(901, 1, 6), "vit_resumed/a.csv": epoch_table(902, 7, 12)}),
+    "named_before_it": (2, {"vit_resumed/a.csv": epoch_table(903, 1, 6), "vit/a.csv": epoch_table(904, 7, 12)}),
     "alone_together": (1, {"log.csv": table(history(201), [1]), "events.out.tfevents.1.h": events(202, 50)}),
     "alone_twice": (2, {
         "log.txt": console(history(203)) + console(history(204)),

@@ -28,11 +28,12 @@ REPEAT_WORDS = ("fold", "seed", "rank", "attempt", "trial", "split")
 RANDOM_ID = re.compile(r"(?<![0-9a-z])([0-9a-f]{8})(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,})(?![0-9a-z])")
 WANDB_FOLDER = re.compile(r"(?:offline-|dry)?run-\d{8}_\d{6}-(.+)|latest-run")
 TENSORBOARD_FOLDER = re.compile(r"[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d.*")
+RESUMED = r"[-_](?:resumed?|cont|continued?)[-_]?\d*"  # added to the name of the folder that a launch continues
 # Folders that a framework makes anew at each launch.
 LAUNCH_FOLDER = re.compile(
     r"(?:/(?:(?:job|slurm|run|exp)[-_]?\d+|logs?"
     r"|version_\d+|v\d+-[\d-]+|[\d_.:T-]{8,}|vis_data|files|(?:offline-)?run-[^/]+|[A-Z][a-z]{2}\d\d_[^/]+)"
-    r"|[-_](?:resumed?|cont|continued?)[-_]?\d*)+$"
+    rf"|{RESUMED})+$"
 )
 
 

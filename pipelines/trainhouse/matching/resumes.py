@@ -1,5 +1,6 @@
 """Join a launch that starts mid-run to the launch it continues, where that is beyond doubt."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import pairwise
@@ -7,7 +8,7 @@ from math import inf
 
 from trainhouse.matching.conflicts import stated_apart
 from trainhouse.matching.partition import Partition, grouped
-from trainhouse.matching.paths import LAUNCH_FOLDER, name_words
+from trainhouse.matching.paths import LAUNCH_FOLDER, RESUMED, name_words
 from trainhouse.matching.segments import CurveSummary, StoredSegment
 from trainhouse.matching.stated_settings import (
     checkpoint_folders,
@@ -137,13 +138,17 @@ def _could_continue(earlier: StoredSegment, later: StoredSegment) -> bool:
 
 def _fits(earlier: StoredSegment, later: StoredSegment, launch: list[StoredSegment]) -> bool:
     """With other settings, another file must say that it resumes in the same folder, or begin at this one's end."""
-    if trains_another_model(earlier, later):
+    if trains_another_model(earlier, later) or (_is_named_a_resume(earlier) and not _is_named_a_resume(later)):
         return False
     if earlier.source is not later.source and (later["planned_steps"] or inf) < (earlier["last_step"] or 0):
         return False  # it was never meant to get as far
     says_so = any(one["resumed"] for one in launch) and not writes_elsewhere(earlier, later)
     is_sure = earlier.source is later.source or says_so or 0 <= gap(earlier, later) <= NEXT_RECORD
     return is_sure or not differing_settings(earlier, later)
+
+
+def _is_named_a_resume(segment: StoredSegment) -> bool:
+    return re.search(f"{RESUMED}(?:/|$)", segment.group) is not None
 
 
 def _reaches(earlier: StoredSegment, later: StoredSegment, axis: str) -> bool:
